@@ -1,0 +1,83 @@
+#include "dict/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void buffer_free(struct buffer *buffer)
+{
+    free(buffer->data);
+    grant_release(buffer->grant, buffer->capacity);
+    *buffer = (struct buffer){.grant = buffer->grant};
+}
+
+static bool resize(struct buffer *buffer, size_t capacity)
+{
+    size_t more = capacity - buffer->capacity;
+
+    if (!grant_charge(buffer->grant, more))
+        return false;
+
+    char *data = realloc(buffer->data, capacity + SLACK);
+
+    if (!data) {
+        grant_release(buffer->grant, more);
+        return false;
+    }
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
+char *buffer_grow(struct buffer *buffer, size_t more)
+{
+    size_t needed = buffer->size + more;
+    size_t ample = MAX(buffer->capacity + buffer->capacity / 2, 64);
+
+    if (more > SIZE_MAX / 4 || !resize(buffer, MAX(needed, ample))) {
+        buffer->failed = true;
+        return NULL;
+    }
+    return buffer->data + buffer->size;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+
+    char *room = buffer_extend(buffer, size);
+
+    if (!room)
+        return;
+    va_start(arguments, format);
+    vsnprintf(room, size + 1, format, arguments); /* the terminator lands in the slack */
+    va_end(arguments);
+}
+
+void buffer_put_number(struct buffer *buffer, uint64_t number)
+{
+    enum {
+        MOST_DIGITS = 20
+    };
+    char digits[2 * MOST_DIGITS] = {0}, *end = digits + MOST_DIGITS, *first = end;
+
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+
+    char *room = buffer_extend(buffer, (size_t)(end - first));
+
+    if (room)
+        memcpy(room, first, MOST_DIGITS); /* a fixed size is faster, and the slack absorbs it */
+}
+
+void buffer_consume(struct buffer *buffer, size_t size)
+{
+    if (size == 0)
+        return;
+    buffer->size -= size;
+    memmove(buffer->data, buffer->data + size, buffer->size);
+}

@@ -1,0 +1,42 @@
+/*
+ * The dictionaries of a mount, by name. Every function is thread-safe, every change is atomic and,
+ * with a store, durable on return. Finding and listing never wait for a disk.
+ */
+#pragma once
+
+#include "dict/dictionary.h"
+
+struct catalog;
+
+/* Starts the engine, threads included, and recovers the store if there is one. */
+int catalog_open(const struct engine_options *options, struct catalog **result,
+                 struct error *error);
+
+/* Every reference into the catalog must be gone. Asserts that both budgets are back to zero. */
+void catalog_close(struct catalog *catalog);
+
+struct engine *catalog_engine(struct catalog *catalog);
+
+/* A reference, or NULL. */
+struct dictionary *catalog_find(struct catalog *catalog, const char *name);
+
+/* References to all dictionaries, sorted by name. Release them with catalog_list_free. */
+int catalog_list(struct catalog *catalog, struct dictionary ***result, size_t *count);
+void catalog_list_free(struct dictionary **list, size_t count);
+
+/* An empty dictionary that takes its name only with its first dictionary_publish. */
+int catalog_draft(struct catalog *catalog, const char *name, struct access access,
+                  struct dictionary **result, struct error *error);
+
+/* A draft, published at once. */
+int catalog_create(struct catalog *catalog, const char *name, struct access access,
+                   struct dictionary **result, struct error *error);
+
+int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct error *error);
+
+/* If the name is taken, drops its holder in the same step with `replace`, else -EEXIST. */
+int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const char *name,
+                   bool replace, struct error *error);
+
+int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, struct access access,
+                       struct error *error);

@@ -1,0 +1,16 @@
+/* Merging runs, so that versions stay short and overwritten rows give their space back. */
+#pragma once
+
+#include "dict/dictionary.h"
+
+/* The thread that does the large merges of all dictionaries, one at a time. */
+int compactor_new(struct compactor **result);
+
+/* Abandons the merge in hand, and lets go of every dictionary. */
+void compactor_free(struct compactor *compactor);
+
+/* Has the compactor look at a dictionary soon. */
+void compactor_wake(struct compactor *compactor, struct dictionary *dictionary);
+
+/* Waits until no merge is running or due. */
+void compactor_settle(struct compactor *compactor);

@@ -1,0 +1,27 @@
+/* What all dictionaries of a mount share. The catalog owns it. */
+#pragma once
+
+#include "dict/budget.h"
+#include "dict/pool.h"
+
+struct engine_options {
+    const char *store; /* a folder, or NULL to keep everything in memory */
+    const char *spill; /* a folder; NULL means the store, else $TMPDIR, else /var/tmp */
+    size_t size;
+    size_t work_mem;
+    double max_load_factor;
+    unsigned threads;
+    unsigned fan_out_bits; /* a load is cut into 2^this partitions; 0 for the default */
+
+    /* Hears of troubles that no request is waiting for. May be NULL. */
+    void (*report)(const char *message);
+};
+
+struct engine {
+    struct engine_options options; /* with `spill` decided */
+    struct budget size;
+    struct budget work;
+    struct pool *pool;
+    struct store *store; /* or NULL */
+    struct compactor *compactor;
+};

@@ -1,0 +1,26 @@
+/*
+ * A run is an immutable set of rows with distinct keys, some perhaps marked deleted, cut into
+ * shards by their keys' addresses. It is counted by reference.
+ */
+#pragma once
+
+#include "dict/image.h"
+#include "dict/shard.h"
+
+struct run;
+
+/* Reads the list of shards in a sealed image, but none of them. Takes its own reference. */
+int run_open(struct image *image, uint64_t seed, struct run **result, struct error *error);
+
+struct run *run_ref(struct run *run);
+void run_unref(struct run *run);
+DEFINE_CLEANUP(struct run *, run_unref)
+
+struct image *run_image(const struct run *run);
+size_t run_shard_count(const struct run *run);
+
+/* A shard, verified on its first use; -EIO if it is damaged. It lasts as long as the run. */
+int run_shard(struct run *run, size_t index, const struct shard **shard, struct error *error);
+
+/* A shard's bytes and recorded checksum, without touching the bytes. */
+struct span run_shard_bytes(const struct run *run, size_t index, uint64_t *checksum);

@@ -1,0 +1,1 @@
+fuse = dependency('fuse3', version: '>=3.14')

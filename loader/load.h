@@ -1,0 +1,49 @@
+/*
+ * A load turns the bytes of one file into one commit. It belongs to one thread at a time. The first
+ * failure is sticky: every later call repeats it. A message names the file and the place in it.
+ */
+#pragma once
+
+#include "dict/batch.h"
+
+struct load_options {
+    enum change change;
+    const char *file_name; /* copied; gives the format, and may be a staged name */
+
+    /* Hears lines for the log, one at a time but on any thread: choices, skipped rows, the result.
+     */
+    void (*note)(void *context, const char *message);
+    void *context;
+};
+
+struct load;
+
+/* Reserves the load's memory, or fails with -ENOMEM. */
+int load_new(struct dictionary *dictionary, const struct load_options *options,
+             struct load **result, struct error *error);
+
+/* Abandons the load if it has not committed. */
+void load_free(struct load *load);
+DEFINE_CLEANUP(struct load *, load_free)
+
+/* Takes the next bytes, cut anywhere. A small write's whole rows are checked before it returns. */
+int load_write(struct load *load, struct span bytes, struct error *error);
+
+/* Ends the input, checks the rest, and gives back the memory: for a load that waits, staged. */
+int load_park(struct load *load, struct error *error);
+
+/* Ends the input if load_park has not, and commits. */
+int load_commit(struct load *load, struct error *error);
+
+/* What the load holds in memory and spill files. */
+uint64_t load_bytes(const struct load *load);
+
+/*
+ * Commits one row. `key` has a text for each of the schema's parts, or just one while the schema is
+ * unbound. `value` is what was written to keys/KEY, or NULL to delete the row.
+ */
+int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
+             const struct span *value, struct error *error);
+
+/* The length of a file's name less its data extensions, or 0 if it has none. */
+size_t load_name_stem(const char *file_name);
