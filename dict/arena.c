@@ -31,6 +31,7 @@ void arena_clear(struct arena *arena)
     free_slabs(arena, TAKE(arena->slabs->older));
     arena->next = arena->slabs->bytes;
     arena->left = arena->slabs->size;
+    arena->used = 0;
 }
 
 void *arena_grow(struct arena *arena, size_t size)
@@ -49,6 +50,7 @@ void *arena_grow(struct arena *arena, size_t size)
     *slab = (struct slab){.older = arena->slabs, .size = slab_size};
     arena->slabs = slab;
     arena->size += slab_size;
+    arena->used += size;
     arena->next = slab->bytes + size;
     arena->left = slab_size - size;
     return slab->bytes;

@@ -9,6 +9,7 @@ struct arena {
     char *next;
     size_t left;
     size_t size; /* of all slabs */
+    size_t used; /* handed out */
 };
 
 void arena_free(struct arena *arena);
@@ -26,6 +27,7 @@ static inline void *arena_alloc(struct arena *arena, size_t size)
         return arena_grow(arena, size);
     arena->next += size;
     arena->left -= size;
+    arena->used += size;
     return arena->next - size;
 }
 

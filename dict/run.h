@@ -24,3 +24,13 @@ int run_shard(struct run *run, size_t index, const struct shard **shard, struct 
 
 /* A shard's bytes and recorded checksum, without touching the bytes. */
 struct span run_shard_bytes(const struct run *run, size_t index, uint64_t *checksum);
+
+struct run_figures {
+    uint64_t rows; /* deleted ones included */
+    uint64_t bytes;
+    uint64_t key_bytes;
+    uint64_t value_bytes;
+    uint64_t dead_bytes; /* roughly what its rows overwrite or delete in older runs */
+};
+
+struct run_figures run_figures(const struct run *run);

@@ -19,6 +19,9 @@ struct hit {
 uint64_t shard_stated_size(const char *prefix);
 uint64_t shard_stated_checksum(const char *prefix);
 
+/* The checksum that a shard of these bytes should state. */
+uint64_t shard_checksum(struct span bytes);
+
 /* Verifies and borrows `bytes`. Fails with -EBADMSG or -ENOMEM. Release the shard with free(). */
 int shard_open(struct span bytes, uint64_t seed, struct shard **result);
 
@@ -38,3 +41,6 @@ bool shard_next(struct shard_cursor *cursor, struct cell *key, struct hit *hit);
 struct cell hit_key(const struct hit *hit);
 uint8_t hit_mark(const struct hit *hit);
 struct cell hit_value(const struct hit *hit, size_t slot); /* null past the shard's last slot */
+
+/* Roughly how many bytes the row takes. */
+uint64_t hit_weight(const struct hit *hit);

@@ -34,6 +34,13 @@ struct version {
 /* Takes its own references to the parts. */
 int version_new(const struct version_parts *parts, struct version **result, struct error *error);
 
+/* The parts of a version, borrowed, to make the next one from. */
+struct version_parts version_parts(const struct version *version);
+
+/* version_new, with `run` (or nothing, if NULL) in place of `count` runs from the `first` on. */
+int version_splice(struct version_parts parts, size_t first, size_t count, struct run *run,
+                   struct version **result, struct error *error);
+
 struct version *version_ref(struct version *version);
 void version_unref(struct version *version);
 DEFINE_CLEANUP(struct version *, version_unref)

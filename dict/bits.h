@@ -1,0 +1,100 @@
+/* Streams of bits, least significant first, and of variable-length integers. */
+#pragma once
+
+#include "dict/buffer.h"
+
+/* The low `width` bits, for 0 to 64. */
+ALWAYS_INLINE uint64_t bits_mask(unsigned width)
+{
+    return ((UINT64_C(1) << width / 2) << (width - width / 2)) - 1;
+}
+
+/* What one 8-byte load is sure to yield, wherever in a byte it starts. */
+#define BITS_PER_LOAD 57
+
+/* Reads `width` bits, and may touch 9 bytes. */
+ALWAYS_INLINE uint64_t bits_get(const char *stream, uint64_t bit, unsigned width)
+{
+    const char *at = stream + bit / 8;
+    unsigned skip = bit % 8;
+    uint64_t value = load64(at) >> skip;
+
+    if (LIKELY(width <= BITS_PER_LOAD))
+        return value & ((UINT64_C(1) << width) - 1);
+    return (value | (uint64_t)(uint8_t)at[8] << 1 << (63 - skip)) & bits_mask(width);
+}
+
+static inline uint64_t bits_size(uint64_t bits)
+{
+    return (bits + 7) / 8;
+}
+
+/* Writes a stream from its start, touching up to 8 bytes past its end. Zero all but `at`. */
+struct bit_writer {
+    char *at;
+    uint64_t pending;
+    unsigned count; /* below 8 between calls */
+};
+
+ALWAYS_INLINE void bits_put_short(struct bit_writer *writer, uint64_t value, unsigned width)
+{
+    writer->pending |= value << writer->count;
+    writer->count += width;
+    store64(writer->at, writer->pending);
+    writer->at += writer->count / 8;
+    writer->pending >>= writer->count & ~7U;
+    writer->count %= 8;
+}
+
+/* `value` must fit in `width` bits. */
+ALWAYS_INLINE void bits_put(struct bit_writer *writer, uint64_t value, unsigned width)
+{
+    if (UNLIKELY(width >= BITS_PER_LOAD)) {
+        bits_put_short(writer, (uint32_t)value, 32);
+        value >>= 32;
+        width -= 32;
+    }
+    bits_put_short(writer, value, width);
+}
+
+/* Seven bits a byte, the low ones first; the top bit says that more follow. */
+static inline void varint_put(struct buffer *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_put_byte(out, (char)(value | 0x80));
+    buffer_put_byte(out, (char)value);
+}
+
+/* Takes untrusted bytes apart. Failure is sticky, and yields zeros. */
+struct unpacker {
+    struct span rest;
+    bool failed;
+};
+
+static inline const char *unpack_bytes(struct unpacker *in, uint64_t size)
+{
+    const char *bytes = in->rest.data;
+
+    if (size > in->rest.size)
+        in->failed = true;
+    else
+        in->rest = span_from(in->rest, size);
+    return bytes;
+}
+
+static inline uint64_t unpack_varint(struct unpacker *in, uint64_t most)
+{
+    uint64_t value = 0;
+
+    for (unsigned shift = 0; shift < 64 && in->rest.size > 0; shift += 7) {
+        uint8_t byte = (uint8_t)*unpack_bytes(in, 1);
+
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80 && value <= most)
+            return value;
+        if (byte < 0x80)
+            break;
+    }
+    in->failed = true;
+    return 0;
+}

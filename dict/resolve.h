@@ -1,0 +1,20 @@
+/*
+ * Resolving turns a load's folded rows into the rows of a run, by looking each key up in the
+ * version below. That keeps the row count exact and stores finished merge states, so that lookups
+ * and merges of runs need know only that the newest wins.
+ */
+#pragma once
+
+#include "dict/batch.h"
+#include "dict/fold.h"
+
+struct tally {
+    uint64_t keys; /* distinct, in the load */
+    uint64_t added;
+    uint64_t deleted;
+    uint64_t dead_bytes;
+};
+
+/* `below` is NULL if the run will be the only one. The rows may then borrow from it. */
+int resolve(struct fold *fold, enum change change, const struct version *below, struct tally *tally,
+            struct error *error);
