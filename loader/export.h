@@ -8,13 +8,17 @@ struct export;
 /* The name of the file with this number, or NULL past the last. */
 const char *export_name(size_t file);
 
-/* The size to report, found at once: exact for the snapshot, and otherwise never too small. */
+/*
+ * The size to report: exact for the snapshot and for text that takes milliseconds to make, and
+ * otherwise never too small. It is the same every time, so it is worth keeping.
+ */
 int export_size(struct version *version, size_t file, uint64_t *size, struct error *error);
 
 /* Takes its own reference to the version, and charges its few buffers to `work`. */
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,
                struct error *error);
 void export_free(struct export *export);
+DEFINE_CLEANUP(struct export *, export_free)
 
 /*
  * Lends up to `size` bytes at `offset` until the next call; fewer only at the end. Any offset

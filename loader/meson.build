@@ -1,5 +1,12 @@
 loader_sources = files(
+  'answer.c',
+  'export.c',
+  'notation.c',
   'pipeline.c',
+  'query.c',
+  'query_plain.c',
+  'question.c',
+  'render.c',
 )
 
 loader_needs = [dict, dependency('zlib'), dependency('libzstd'), dependency('yajl')]

@@ -12,6 +12,7 @@ struct query;
 int query_new(struct dictionary *dictionary, const char *file_name, struct query **result,
               struct error *error);
 void query_free(struct query *query);
+DEFINE_CLEANUP(struct query *, query_free)
 
 /* Takes the next bytes, cut anywhere. */
 int query_write(struct query *query, struct span bytes, struct error *error);

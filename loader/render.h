@@ -2,8 +2,9 @@
 #pragma once
 
 #include "dict/version.h"
+#include "loader/notation.h"
 
-/* keys/KEY: the values, tab-separated, and a newline; nothing for a set. */
+/* keys/KEY: one value raw, or several as TSV, and a newline; nothing for a set. */
 void render_values(const struct schema *schema, const struct hit *hit, struct buffer *out);
 
 /* columns/COLUMN/KEY: a key, range or value column, raw, and a newline. */
@@ -12,3 +13,29 @@ void render_column(const struct schema *schema, const struct column *column, con
 
 /* json/KEY: one object, key included, and a newline. */
 void render_json(const struct schema *schema, const struct hit *hit, struct buffer *out);
+
+/* The TSV of keys/ and query/, where a null is an empty cell. */
+const struct notation *render_tsv_notation(const struct schema *schema);
+
+/* A line of the columns' names, in the order of render_row. */
+void render_header(const struct notation *notation, const struct schema *schema,
+                   struct buffer *out);
+
+/* A line of the key's parts and then the values. `key` is the hit's. */
+void render_row(const struct notation *notation, const struct schema *schema, struct cell key,
+                const struct hit *hit, struct buffer *out);
+
+/* A separator, and then one value of a row. */
+static inline void render_next_value(const struct notation *notation, const struct column *column,
+                                     const struct hit *hit, struct buffer *out)
+{
+    struct cell cell = hit_value(hit, column->slot);
+
+    buffer_put_byte(out, notation->separator);
+    if (cell.kind == CELL_NUMBER && column->type == &type_text && !notation->objects) {
+        buffer_put_number(out, cell.number);
+        return;
+    }
+    notation_put_name(notation, column->name, out);
+    notation_put_cell(notation, column, cell, false, out);
+}
