@@ -3,6 +3,8 @@ cmocka = dependency('cmocka')
 # Each name is a program, built from test_NAME.c.
 unit_tests = [
   'budget',
+  'shard',
+  'table',
 ]
 
 foreach name : unit_tests
