@@ -1,12 +1,15 @@
 loader_sources = files(
   'answer.c',
+  'delimited.c',
   'export.c',
+  'json_object.c',
   'notation.c',
   'pipeline.c',
   'query.c',
   'query_plain.c',
   'question.c',
   'render.c',
+  'scan.c',
 )
 
 loader_needs = [dict, dependency('zlib'), dependency('libzstd'), dependency('yajl')]
