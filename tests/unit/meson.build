@@ -1,5 +1,3 @@
-cmocka = dependency('cmocka')
-
 # Each name is a program, built from test_NAME.c.
 unit_tests = [
   'budget',

@@ -1,0 +1,10 @@
+foreach name : ['digest', 'fold_table', 'generate', 'shards', 'stopwatch']
+  executable(name, name + '.c', dependencies: dict)
+endforeach
+executable('idlefs', 'idlefs.c', dependencies: [dict, fuse])
+
+if add_languages('cpp', native: false, required: false)
+  if meson.get_compiler('cpp').check_header('sparsehash/sparse_hash_map')
+    executable('sparse_map', 'sparse_map.cc', include_directories: root)
+  endif
+endif
