@@ -15,6 +15,8 @@ struct engine_options {
 
     /* Hears of troubles that no request is waiting for. May be NULL. */
     void (*report)(const char *message);
+
+    const struct io *io; /* how the store is written; NULL for io_system */
 };
 
 struct engine {
@@ -24,4 +26,14 @@ struct engine {
     struct pool *pool;
     struct store *store; /* or NULL */
     struct compactor *compactor;
+    char spill_path[PATH_MAX]; /* the `spill` option made absolute, if it was given */
 };
+
+/* Also replays the store, if there is one. Call engine_stop even after a failure. */
+int engine_start(struct engine *engine, const struct engine_options *options, struct error *error);
+
+/* Ends the merging of runs, which holds references to dictionaries. */
+void engine_stop_compactor(struct engine *engine);
+
+/* Every image and grant must be gone. */
+void engine_stop(struct engine *engine);

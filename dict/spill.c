@@ -18,7 +18,7 @@ static int open_nameless(const char *directory)
 
     if (fd >= 0 || errno != EOPNOTSUPP)
         return fd;
-    snprintf(path, sizeof(path), "%s/dictfs-spill-XXXXXX", directory);
+    snprintf(path, sizeof(path), "%s/" SPILL_PREFIX "XXXXXX", directory);
     fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);

@@ -6,6 +6,9 @@
 
 #include "dict/error.h"
 
+/* Where a filesystem has no nameless files, one has a name that starts so, for a moment. */
+#define SPILL_PREFIX "dictfs-spill-"
+
 struct spill {
     const char *directory; /* borrowed */
     int fd;
