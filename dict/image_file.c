@@ -91,7 +91,7 @@ static int map_from(struct image *image, int fd, struct error *error)
     return image_check(image, error);
 }
 
-int image_file_map(struct image *image, struct error *error)
+int image_map(struct image *image, struct error *error)
 {
     if (image->data)
         return image_check(image, error);

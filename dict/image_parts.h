@@ -60,10 +60,12 @@ static inline bool image_is_file(const struct image *image)
 void image_memory_start(struct image *image);
 int image_file_start(struct image *image, struct error *error);
 
-/* An image whose file a journal names. It has no bytes until image_file_map. */
+/* An image whose file a journal names. It has no bytes until image_map. */
 int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct image **result,
                      struct error *error);
-int image_file_map(struct image *image, struct error *error);
+
+/* Maps an adopted image. Any other sealed image it only checks. */
+int image_map(struct image *image, struct error *error);
 
 /* Whether the mapping still ends as the file should. */
 bool image_file_is_whole(const struct image *image);

@@ -243,17 +243,12 @@ static bool fits_schema(const struct manifest *manifest, const struct schema *sc
            manifest->image_count == manifest->run_count + (filled && schema_has_ranges(schema));
 }
 
-static int open_images(const struct manifest *manifest, struct run **runs, struct error *error)
+int manifest_open_run(const struct manifest *manifest, struct image *image, struct run **result,
+                      struct error *error)
 {
-    int r = 0;
+    int r = image_map(image, error);
 
-    for (size_t i = 0; r == 0 && i < manifest->image_count; i++) {
-        if (image_is_file(manifest->images[i]))
-            r = image_file_map(manifest->images[i], error);
-        if (r == 0 && i < manifest->run_count)
-            r = run_open(manifest->images[i], manifest->seed, &runs[i], error);
-    }
-    return r;
+    return r < 0 ? r : run_open(image, manifest->seed, result, error);
 }
 
 int manifest_open(const struct manifest *manifest, const struct folder *folder,
@@ -283,7 +278,10 @@ int manifest_open(const struct manifest *manifest, const struct folder *folder,
         .runs = runs,
     };
 
-    r = open_images(manifest, runs, error);
+    for (size_t i = 0; r == 0 && i < manifest->run_count; i++)
+        r = manifest_open_run(manifest, manifest->images[i], &runs[i], error);
+    if (r == 0 && indexed)
+        r = image_map(parts.range_image, error);
     if (r == 0)
         r = version_new(&parts, result, error);
     for (size_t i = 0; i < manifest->run_count; i++)

@@ -44,6 +44,10 @@ uint64_t manifest_weight(const struct manifest *manifest);
 /* Says whether the files of its images must outlive their references. */
 void manifest_keep_files(const struct manifest *manifest, bool kept);
 
+/* Maps and opens one of its runs. */
+int manifest_open_run(const struct manifest *manifest, struct image *image, struct run **result,
+                      struct error *error);
+
 /* Maps the images and makes the version. Reads no rows. Fails with -EIO if it finds damage. */
 int manifest_open(const struct manifest *manifest, const struct folder *folder,
                   struct version **result, struct error *error);

@@ -5,6 +5,7 @@ dict_sources = files(
   'buffer.c',
   'build.c',
   'catalog.c',
+  'check.c',
   'coding.c',
   'commit.c',
   'compact.c',

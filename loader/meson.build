@@ -10,6 +10,8 @@ loader_sources = files(
   'question.c',
   'render.c',
   'scan.c',
+  'snapshot_reader.c',
+  'snapshot_writer.c',
 )
 
 loader_needs = [dict, dependency('zlib'), dependency('libzstd'), dependency('yajl')]
