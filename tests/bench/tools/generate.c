@@ -42,7 +42,7 @@ static void quads_fill(void)
 /* The first digits of a number, which have no leading zeros. */
 ALWAYS_INLINE char *put_head(char *out, uint64_t quad)
 {
-    unsigned zeros = (quad < 1000) + (quad < 100) + (quad < 10);
+    int zeros = (quad < 1000) + (quad < 100) + (quad < 10);
 
     store32(out, load32(quads[quad]) >> 8 * zeros);
     return out + 4 - zeros;

@@ -1,0 +1,36 @@
+# The tables that this design descends from.
+
+load="load $(brief "$ROWS") rows"
+hits="hits, one thread"
+memory="memory"
+
+# try_tool SUBJECT COMMAND...
+try_tool() {
+    "${@:2}" >printed
+    tool_figure "$load" "$1" load "M rows/s"
+    tool_figure "$hits" "$1" hits "M keys/s"
+    tool_figure "$memory" "$1" bytes_per_row bytes/row
+    answer "$hits" "$1" "$(field hits_sum printed)"
+}
+
+ours() {
+    local factor
+
+    try_tool "dictfs, shards" shards "$ROWS" "$LOOKUPS"
+    for factor in 0.5 0.75 0.9 0.95 0.99; do
+        try_tool "dictfs, fold table at $factor" fold_table "$ROWS" "$LOOKUPS" $factor
+    done
+}
+
+note_layout() {
+    clickhouse_rate "$load" "$1" load "$ROWS" rows
+    clickhouse_rate "$hits" "$1" hits "$LOOKUPS" keys
+    clickhouse_size "$memory" "$1" "$ROWS"
+}
+
+peers() {
+    each_integer_layout note_layout
+    if installed sparse_map; then
+        peer try_tool sparse_hash_map limited sparse_map "$ROWS" "$LOOKUPS"
+    fi
+}

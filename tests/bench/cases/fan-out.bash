@@ -1,0 +1,22 @@
+# How many partitions a load should be cut into.
+
+keys=$((ROWS / 10))
+mebibytes=$((ROWS >= 100000000 ? 256 : 16))
+work="sum $(brief "$ROWS") rows over $(brief $keys) keys in $mebibytes MiB, in the engine"
+
+# try_bits SUBJECT BITS
+try_bits() {
+    shards -t "$(nproc)" -m $((mebibytes << 20)) -f "$2" -s $keys "$ROWS" 0 >printed
+    tool_figure "$work" "$1" load "M rows/s"
+    answer "$work" "$1" "$(field rows printed)"
+}
+
+ours() {
+    local bits
+
+    try_bits "dictfs, as built" 0
+    for bits in {5..12}; do
+        try_bits "dictfs, fan-out $((1 << bits))" "$bits"
+    done
+    target_ratio "$work" "dictfs, as built" '>=' 0.85 "dictfs, fan-out"
+}

@@ -1,0 +1,120 @@
+# What cases use to make inputs, take times and write notes. A note is about a *work*, such as
+# "load 1e8 rows", and a *subject* that did it. judge.awk turns notes into results.
+
+die() {
+    echo "bench: $*" >&2
+    exit 1
+}
+
+note() {
+    local IFS=$'\t'
+
+    echo "$*" >>"$NOTES"
+}
+
+# figure WORK SUBJECT EXPRESSION UNIT. Of repeated figures the median counts.
+figure() {
+    local value
+
+    value=$(gawk "BEGIN { printf \"%f\", $3 }")
+    note figure "$1" "$2" "$value" "$4"
+}
+
+# rate WORK SUBJECT COUNT UNIT: a figure in millions a second, for what was last `timed`.
+rate() {
+    figure "$1" "$2" "$3 / 1e6 / $ELAPSED" "M $4/s"
+}
+
+# target WORK SUBJECT '<='|'>=' BOUND
+target() {
+    note target "$@"
+}
+
+# target_ratio WORK SUBJECT '<='|'>=' BOUND RIVAL: against the best subject that starts with RIVAL.
+target_ratio() {
+    note ratio "$@"
+}
+
+# answer WORK SUBJECT TEXT: all subjects of a work must give the same.
+answer() {
+    note answer "$@"
+}
+
+# answer_lines WORK SUBJECT <FILE
+answer_lines() {
+    answer "$1" "$2" "$(digest)"
+}
+
+repeat() {
+    local round
+
+    for ((round = 0; round < REPEATS; round++)); do
+        "$@"
+    done
+}
+
+# timed COMMAND...: sets ELAPSED, in seconds.
+timed() {
+    local started=${EPOCHREALTIME/./}
+
+    "$@"
+    ELAPSED=$((${EPOCHREALTIME/./} - started))e-6
+}
+
+# field NAME FILE [COLUMN]: from every line of a tool's output that starts with NAME.
+field() {
+    gawk -v name="$1" -v at="${3:-2}" '$1 == name { print $at; found = 1 } END { exit !found }' "$2"
+}
+
+# tool_figure WORK SUBJECT NAME UNIT: a figure for each NAME line in the file `printed`.
+tool_figure() {
+    local value values
+
+    values=$(field "$3" printed)
+    for value in $values; do
+        figure "$1" "$2" "$value" "$4"
+    done
+}
+
+# 20000000 as 2e7.
+brief() {
+    printf %g "$1" | sed -E 's/e\+0*/e/; s/^([1-9])00000$/\1e5/'
+}
+
+# input ARGUMENT...: the path of what `generate` makes of them, kept from run to run. Nobody is
+# timed reading it from the disk, or while it is written there.
+input() {
+    local IFS=- path
+
+    path=$INPUTS/$*.tsv
+    if [[ ! -e $path ]]; then
+        generate "$@" >"$path.partial"
+        sync "$path.partial"
+        mv "$path.partial" "$path"
+    fi
+    cat "$path" >/dev/null
+    echo "$path"
+}
+
+installed() {
+    command -v "$1" >/dev/null || ! echo "bench: $1 is not installed, so it is left out" >&2
+}
+
+# peer FUNCTION ARGUMENT...: passing the time limit costs a peer its figures, but fails no case.
+peer() {
+    local status
+
+    set +e
+    (
+        set -e
+        "$@"
+    )
+    status=$?
+    set -e
+    ((status == 124)) || return $status
+    echo "bench: '$*' passed the time limit of $TIME_LIMIT s" >&2
+}
+
+limited() {
+    timeout --foreground "$TIME_LIMIT" "$@"
+}
