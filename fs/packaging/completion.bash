@@ -1,0 +1,32 @@
+# Bash completion for dictfs and dictctl. Whatever these leave open is completed as a path.
+
+_dictfs_offer() {
+    mapfile -t COMPREPLY < <(compgen -P "${3-}" -W "$1" -- "$2")
+}
+
+_dictfs() {
+    local word=$2 previous=$3
+    local last=${word##*,}
+
+    if [[ $previous == -o ]]; then
+        _dictfs_offer 'allow_other list_max= max_load_factor= size= spill= threads= work_mem=' \
+            "$last" "${word%"$last"}"
+        compopt -o nospace 2>/dev/null || true
+    elif [[ $word == -* ]]; then
+        _dictfs_offer '-f -o --help --version' "$word"
+    fi
+}
+
+_dictctl() {
+    local word=$2
+    local -A options=([load]=--replace [join]='--on --delimiter')
+
+    if ((COMP_CWORD == 1)); then
+        _dictfs_offer 'check join load ls --help --version' "$word"
+    elif [[ $word == -* ]]; then
+        _dictfs_offer "${options[${COMP_WORDS[1]}]-} --help" "$word"
+    fi
+}
+
+complete -o dirnames -F _dictfs dictfs
+complete -o default -F _dictctl dictctl
