@@ -29,32 +29,23 @@ static inline uint64_t bits_size(uint64_t bits)
     return (bits + 7) / 8;
 }
 
-/* Writes a stream from its start, touching up to 8 bytes past its end. Zero all but `at`. */
-struct bit_writer {
-    char *at;
-    uint64_t pending;
-    unsigned count; /* below 8 between calls */
-};
-
-ALWAYS_INLINE void bits_put_short(struct bit_writer *writer, uint64_t value, unsigned width)
+/* Sets bits that were zero, and may touch 9 bytes. */
+ALWAYS_INLINE void bits_set(char *stream, uint64_t bit, uint64_t value)
 {
-    writer->pending |= value << writer->count;
-    writer->count += width;
-    store64(writer->at, writer->pending);
-    writer->at += writer->count / 8;
-    writer->pending >>= writer->count & ~7U;
-    writer->count %= 8;
+    char *at = stream + bit / 8;
+    unsigned skip = bit % 8;
+
+    store64(at, load64(at) | value << skip);
+    if (UNLIKELY(value >> BITS_PER_LOAD))
+        at[8] = (char)((uint8_t)at[8] | value >> 1 >> (63 - skip));
 }
 
-/* `value` must fit in `width` bits. */
-ALWAYS_INLINE void bits_put(struct bit_writer *writer, uint64_t value, unsigned width)
+/* Appends a stream of zeros for bits_set, with the buffer's slack to touch; or NULL. */
+static inline char *bits_append(struct buffer *out, uint64_t bits)
 {
-    if (UNLIKELY(width >= BITS_PER_LOAD)) {
-        bits_put_short(writer, (uint32_t)value, 32);
-        value >>= 32;
-        width -= 32;
-    }
-    bits_put_short(writer, value, width);
+    char *stream = buffer_extend(out, bits_size(bits));
+
+    return stream ? memset(stream, 0, bits_size(bits) + sizeof(uint64_t)) : NULL;
 }
 
 /* Seven bits a byte, the low ones first; the top bit says that more follow. */

@@ -14,12 +14,19 @@
 /* What a row takes besides its arrays: in the table, and in the packer. */
 #define ROW_EXTRA 56
 
+/*
+ * A probe of a well-filled table is a branch that the CPU cannot predict. So a sparse array, with
+ * at least this many places a key, stands in front of the table and settles nine rows in ten.
+ */
+#define FRONT_SPREAD ((size_t)4)
+
 void fold_init(struct fold *fold, const struct engine *engine, uint64_t seed, struct grant *grant)
 {
     *fold = (struct fold){
         .seed = seed,
         .state_limit = limit_row_size(engine->options.work_mem),
         .rows.memory.grant = grant,
+        .front.grant = grant,
         .arena.grant = grant,
     };
     table_init(&fold->table, sizeof(uint32_t), engine->options.max_load_factor, grant);
@@ -28,17 +35,23 @@ void fold_init(struct fold *fold, const struct engine *engine, uint64_t seed, st
 void fold_free(struct fold *fold)
 {
     rows_free(&fold->rows);
+    buffer_free(&fold->front);
     table_free(&fold->table);
     arena_free(&fold->arena);
 }
 
 int fold_reset(struct fold *fold, const struct fold_rules *rules, size_t expected)
 {
+    unsigned front_bits = bit_width(FRONT_SPREAD * CLAMP(expected, 1, MOST_ROWS));
+
     fold->rules = *rules;
+    fold->front_shift = 64 - front_bits;
     arena_clear(&fold->arena);
-    if (rows_reset(&fold->rows, rules->width, expected) < 0)
+    if (rows_reset(&fold->rows, rules->width, expected) < 0 ||
+        !buffer_array(&fold->front, (size_t)1 << front_bits, sizeof(uint16_t)))
         return -ENOMEM;
-    return table_reset(&fold->table, 2 * expected);
+    memset(fold->front.data, 0, fold->front.size);
+    return table_reset(&fold->table, expected / FRONT_SPREAD);
 }
 
 struct fold_limits fold_limits(size_t memory, size_t width)
@@ -50,8 +63,7 @@ struct fold_limits fold_limits(size_t memory, size_t width)
     };
 }
 
-/* Finds a key's row, or adds one and returns 1. */
-ALWAYS_INLINE int find_or_add(struct fold *fold, struct cell key, uint64_t word, size_t *row)
+static int find_or_add_in_table(struct fold *fold, struct cell key, uint64_t word, size_t *row)
 {
     /* Different keys with one word try the words after it. */
     for (uint64_t attempt = word;; attempt += GOLDEN_RATIO) {
@@ -71,6 +83,25 @@ ALWAYS_INLINE int find_or_add(struct fold *fold, struct cell key, uint64_t word,
     }
 }
 
+/* Finds a key's row, or adds one and returns 1. */
+ALWAYS_INLINE int find_or_add(struct fold *fold, struct cell key, uint64_t word, size_t *row)
+{
+    uint64_t hash = stir(word, fold->table.seed, GOLDEN_RATIO) * GOLDEN_RATIO;
+    uint16_t *front = (uint16_t *)fold->front.data + (hash >> fold->front_shift);
+
+    if (*front == 0 && LIKELY(fold->rows.count < UINT16_MAX)) {
+        *row = fold->rows.count;
+        *front = (uint16_t)(*row + 1);
+        return rows_push(&fold->rows, key, word) < 0 ? -ENOMEM : 1;
+    }
+    if (*front != 0 && fold->rows.words[*front - 1] == word &&
+        cell_equal(fold->rows.keys[*front - 1], key)) {
+        *row = *front - 1U;
+        return 0;
+    }
+    return find_or_add_in_table(fold, key, word, row);
+}
+
 int fold_claim(struct fold *fold, struct cell key, uint64_t word)
 {
     size_t row;
@@ -88,7 +119,7 @@ ALWAYS_INLINE bool own(struct fold *fold, struct cell *cell, bool state)
 
     if (UNLIKELY(!copy))
         return false;
-    cell->data = memcpy(copy, cell->data, cell->size);
+    cell->data = copy_short(copy, cell_span(*cell));
     return true;
 }
 
@@ -139,16 +170,21 @@ ALWAYS_INLINE int take_first(struct fold *fold, size_t row, struct record record
                              struct error *error)
 {
     struct cell *values = rows_values(&fold->rows, row);
-    bool owned = own(fold, &fold->rows.keys[row], false);
+    size_t width = fold->rules.width;
 
     fold->rows.marks[row] = record.mark;
-    fold->rows.lines[row] = record.line;
-    for (size_t slot = 0; slot < fold->rules.width; slot++) {
-        values[slot] = next_value(&record);
-        if (cell_has_bytes(values[slot]))
-            owned &= own(fold, &values[slot], is_state(fold, slot));
+    if (UNLIKELY(fold->rules.duplicates == DUPLICATES_ERROR))
+        fold->rows.lines[row] = record.line;
+    if (cell_has_bytes(record.key) && !own(fold, &fold->rows.keys[row], false))
+        return error_memory(error);
+    for (size_t slot = 0; slot < width; slot++) {
+        struct cell cell = next_value(&record);
+
+        if (cell_has_bytes(cell) && !own(fold, &cell, is_state(fold, slot)))
+            return error_memory(error);
+        values[slot] = cell;
     }
-    return owned ? 0 : error_memory(error);
+    return 0;
 }
 
 /* Reuses the old cell's bytes if it can, so that a key that keeps coming does not fill the arena.

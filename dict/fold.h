@@ -19,7 +19,9 @@ struct fold {
     uint64_t seed;
     size_t state_limit;
     struct rows rows;
-    struct table table; /* from a key's word to its row */
+    struct buffer front; /* uint16_t by hash: 1 + the row of the first key that came there */
+    unsigned front_shift;
+    struct table table; /* from a word to its row, for the keys that found their front taken */
     struct arena arena; /* the rows' bytes */
 };
 

@@ -15,12 +15,13 @@
 #include "dict/shard.h"
 
 #define TAG_BITS 8
+#define CACHE_LINE 64
 
 /* Zeros at a shard's end, so that wide loads stay inside it. */
 #define SHARD_PADDING 24
 
 struct shard {
-    /* What every lookup reads comes first. */
+    /* What every lookup reads fills the first cache line. */
     const char *directory;
     const char *stream;
     uint64_t least;
@@ -32,10 +33,13 @@ struct shard {
     uint8_t high_bits;
     uint8_t mark_bits;
     uint32_t slot_count;
+
     uint64_t size;
     struct list keys; /* of a text shard */
-    struct coding codings[];
+    _Alignas(CACHE_LINE) struct coding codings[];
 };
+
+_Static_assert(offsetof(struct shard, size) <= CACHE_LINE, "a lookup reads one line of a shard");
 
 /* The rows of a bucket are from `first` up to `end`. */
 struct bucket {

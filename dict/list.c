@@ -47,16 +47,14 @@ static uint64_t distances_size(const struct list *list)
     return bits_size((list->count + UINT64_C(1)) * list->distance_bits);
 }
 
-static void write_distances(const struct list *list, const struct selection *cells,
-                            struct bit_writer writer)
+static void write_distances(const struct list *list, const struct selection *cells, char *stream)
 {
-    uint64_t offset = 0;
+    uint64_t offset = list->bias;
 
-    bits_put(&writer, list->bias, list->distance_bits);
-    for (size_t i = 0; i < cells->count; i++) {
-        offset += entry_size(list, *selection_at(cells, i));
-        bits_put(&writer, offset + list->bias - ((i + 1) * list->mean >> LIST_MEAN_BITS),
-                 list->distance_bits);
+    bits_set(stream, 0, offset);
+    for (size_t i = 1; i <= cells->count; i++) {
+        offset += entry_size(list, *selection_at(cells, i - 1));
+        bits_set(stream, i * list->distance_bits, offset - (i * list->mean >> LIST_MEAN_BITS));
     }
 }
 
@@ -68,7 +66,7 @@ static void write_heap(const struct list *list, const struct selection *cells, c
         if (list->kind == LIST_MIXED)
             *out++ = (char)cell.kind;
         if (cell_has_bytes(cell))
-            memcpy(out, cell.data, cell.size);
+            copy_short(out, cell_span(cell));
         else
             store64(out, cell.number);
         out += list_cell_size(cell);
@@ -88,13 +86,15 @@ void list_write(const struct selection *cells, struct buffer *out)
     varint_put(out, list.bias);
     varint_put(out, list.distance_bits);
 
-    char *room = buffer_extend(out, distances_size(&list) + list.heap_size);
+    char *distances = bits_append(out, 8 * distances_size(&list));
 
-    if (!room)
-        return;
-    if (list.distance_bits > 0)
-        write_distances(&list, cells, (struct bit_writer){.at = room});
-    write_heap(&list, cells, room + distances_size(&list));
+    if (distances && list.distance_bits > 0)
+        write_distances(&list, cells, distances);
+
+    char *heap = buffer_extend(out, list.heap_size);
+
+    if (heap)
+        write_heap(&list, cells, heap);
 }
 
 void list_read(struct unpacker *in, struct list *list)

@@ -16,14 +16,14 @@
 #define LIST_MEAN_BITS 16
 
 struct list {
+    uint32_t count;
+    uint8_t distance_bits;
+    uint8_t kind;
     const char *heap;
     const char *distances;
     uint64_t heap_size;
     uint64_t mean;
     uint64_t bias; /* added to each distance, so that none is negative */
-    uint32_t count;
-    uint8_t distance_bits;
-    uint8_t kind;
 };
 
 /* Some of an array's cells: cells[picks[i] * stride], for i below count. */

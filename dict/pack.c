@@ -15,6 +15,7 @@ struct draft {
     size_t buckets;
     uint64_t *remainders; /* by row */
     uint32_t *bucket_of;  /* by row */
+    uint32_t *rank;       /* by row: where it will lie */
     uint32_t *order;      /* the rows as they will lie */
     uint32_t *starts;     /* where each bucket starts in `order`, and the end */
     uint8_t *code_bits;   /* by slot */
@@ -37,14 +38,15 @@ void packer_free(struct packer *packer)
 static int lay_out_arrays(struct draft *draft, struct buffer *arrays)
 {
     size_t count = draft->rows->count;
-    size_t size = count * sizeof(uint64_t) + (2 * count + draft->buckets + 1) * sizeof(uint32_t) +
+    size_t size = count * sizeof(uint64_t) + (3 * count + draft->buckets + 1) * sizeof(uint32_t) +
                   draft->rows->width;
 
     draft->remainders = buffer_array(arrays, size, 1);
     if (!draft->remainders)
         return -ENOMEM;
     draft->bucket_of = (uint32_t *)(draft->remainders + count);
-    draft->order = draft->bucket_of + count;
+    draft->rank = draft->bucket_of + count;
+    draft->order = draft->rank + count;
     draft->starts = draft->order + count;
     draft->code_bits = (uint8_t *)(draft->starts + draft->buckets + 1);
     return 0;
@@ -89,8 +91,12 @@ static void sort_rows(const struct draft *draft)
 
     for (size_t bucket = 0; bucket <= draft->buckets; bucket++)
         draft->starts[bucket] = end += draft->starts[bucket];
-    for (uint32_t row = 0; row < end; row++)
-        draft->order[--draft->starts[draft->bucket_of[row]]] = row;
+    for (uint32_t row = 0; row < end; row++) {
+        uint32_t rank = --draft->starts[draft->bucket_of[row]];
+
+        draft->rank[row] = rank;
+        draft->order[rank] = row;
+    }
 }
 
 static void write_head(const struct shard *head, struct buffer *out)
@@ -135,31 +141,33 @@ static void write_directory(const struct draft *draft, struct buffer *out)
         store32(entry, draft->starts[bucket]);
 }
 
-static void write_stream(const struct draft *draft, struct buffer *out)
+/* Each row is put straight in its place: a loop over each bucket would mispredict its end. */
+static void write_stream(const struct draft *from, struct buffer *out)
 {
-    const struct shard head = draft->head;
-    const struct rows rows = *draft->rows;
-    struct bit_writer writer = {.at = buffer_extend(out, bits_size(rows.count * head.row_bits))};
+    const struct draft draft = *from; /* a copy, which the compiler knows that no store changes */
+    const struct shard *head = &draft.head;
+    const struct rows rows = *draft.rows;
+    char *stream = bits_append(out, rows.count * head->row_bits);
 
-    for (size_t bucket = 0; writer.at && bucket < draft->buckets; bucket++) {
-        const uint32_t *first = draft->order + draft->starts[bucket];
-        const uint32_t *end = draft->order + draft->starts[bucket + 1];
+    for (size_t row = 0; stream && row < rows.count; row++) {
+        const uint32_t *start = draft.starts + draft.bucket_of[row];
+        struct bucket bucket = {start[0], start[1]};
+        uint64_t kept = (draft.remainders[row] - head->least) >> head->zero_bits;
+        uint64_t bit = shard_hit(head, bucket, draft.rank[row]).bit;
+        uint64_t pending = kept >> TAG_BITS | (uint64_t)rows.marks[row] << head->high_bits;
+        unsigned pending_bits = (unsigned)head->high_bits + head->mark_bits;
 
-        for (const uint32_t *row = first; row < end; row++) {
-            uint64_t kept = (draft->remainders[*row] - head.least) >> head.zero_bits;
-
-            bits_put_short(&writer, (uint8_t)kept, head.tag_bits);
+        bits_set(stream, shard_tag_bit(head, bucket, draft.rank[row]), (uint8_t)kept);
+        for (size_t slot = 0; slot < rows.width; slot++) {
+            if (pending_bits + draft.code_bits[slot] > BITS_PER_LOAD) {
+                bits_set(stream, bit, pending);
+                bit += pending_bits;
+                pending = pending_bits = 0;
+            }
+            pending |= rows_values(&rows, row)[slot].number << pending_bits;
+            pending_bits += draft.code_bits[slot];
         }
-        for (const uint32_t *row = first; row < end; row++) {
-            uint64_t kept = (draft->remainders[*row] - head.least) >> head.zero_bits;
-            const struct cell *codes = rows_values(&rows, *row);
-
-            bits_put_short(&writer, kept >> TAG_BITS, head.high_bits);
-            if (head.mark_bits)
-                bits_put_short(&writer, rows.marks[*row], head.mark_bits);
-            for (size_t slot = 0; slot < rows.width; slot++)
-                bits_put(&writer, codes[slot].number, draft->code_bits[slot]);
-        }
+        bits_set(stream, bit, pending);
     }
 }
 

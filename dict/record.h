@@ -48,9 +48,7 @@ ALWAYS_INLINE char *record_put_cell(char *out, struct cell cell)
         store32(out, cell.size);
         out += 4;
     }
-    if (cell.size)
-        memcpy(out, cell.data, cell.size);
-    return out + cell.size;
+    return copy_short(out, cell_span(cell)) + cell.size;
 }
 
 ALWAYS_INLINE const char *record_get_cell(const char *in, struct cell *cell)

@@ -1,7 +1,7 @@
 /*
- * A lookup is three dependent reads that each miss the cache: the shard, its directory, the bucket.
- * So keys go in groups, one stage at a time, and each stage prefetches what the next will read. By
- * the time a stage is through its group, the first of those lines have arrived.
+ * A lookup is a chain of reads that each miss the cache: the shard, its directory, the bucket and,
+ * for text, the key. So keys move down a production line. At each step one key enters, and every
+ * stage works on the key that the stage before it prefetched for some steps ago.
  */
 #include "dict/search.h"
 
@@ -9,7 +9,10 @@
 #include "dict/run_parts.h"
 #include "dict/tags.h"
 
-#define GROUP 64
+#define GROUP 256
+
+/* Steps from one stage to the next: about the time that memory takes to answer. */
+#define LAG ((size_t)8)
 
 /* A key on its way through the stages. */
 struct seeker {
@@ -19,47 +22,40 @@ struct seeker {
     uint32_t address;
     uint32_t index; /* of its key and hit */
     uint32_t bucket_number;
+    uint32_t row;
     struct bucket bucket;
 };
 
-static int find_shards(struct run *run, struct seeker *seekers, size_t count, struct error *error)
+ALWAYS_INLINE int find_shard(struct seeker *seeker, struct run *run, struct error *error)
 {
-    for (struct seeker *seeker = seekers; seeker < seekers + count; seeker++) {
-        int r = run_shard_at(run, seeker->address, &seeker->shard, error);
+    int r = run_shard_at(run, seeker->address, &seeker->shard, error);
 
-        if (UNLIKELY(r < 0))
-            return r;
-        __builtin_prefetch(seeker->shard);
-        __builtin_prefetch(&seeker->shard->slot_count);
-    }
-    return 0;
+    __builtin_prefetch(seeker->shard);
+    return r;
 }
 
-static void find_places(struct seeker *seekers, size_t count)
+ALWAYS_INLINE void find_place(struct seeker *seeker)
 {
-    for (struct seeker *seeker = seekers; seeker < seekers + count; seeker++) {
-        const struct shard *shard = seeker->shard;
-        struct place place = place_of(&shard->spread, seeker->word);
-        uint64_t above = place.remainder - shard->least;
+    const struct shard *shard = seeker->shard;
+    struct place place = place_of(&shard->spread, seeker->word);
+    uint64_t above = place.remainder - shard->least;
 
-        /* Rotating turns a stray low bit into a high one, which no row has. */
-        seeker->kept = above >> shard->zero_bits | above << (-shard->zero_bits & 63);
-        seeker->bucket_number = place.bucket;
-        __builtin_prefetch(shard->directory + place.bucket * directory_entry_size(shard->rows));
-        __builtin_prefetch(shard->codings);
-    }
+    /* Rotating turns a stray low bit into a high one, which no row has. */
+    seeker->kept = above >> shard->zero_bits | above << (-shard->zero_bits & 63);
+    seeker->bucket_number = place.bucket;
+    __builtin_prefetch(shard->directory + place.bucket * directory_entry_size(shard->rows));
+    if (seeker->address & 1)
+        __builtin_prefetch(&shard->keys);
 }
 
-static void find_buckets(struct seeker *seekers, size_t count)
+ALWAYS_INLINE void find_bucket(struct seeker *seeker)
 {
-    for (struct seeker *seeker = seekers; seeker < seekers + count; seeker++) {
-        const struct shard *shard = seeker->shard;
-        struct bucket bucket = shard_bucket(shard, seeker->bucket_number);
+    const struct shard *shard = seeker->shard;
+    struct bucket bucket = shard_bucket(shard, seeker->bucket_number);
 
-        seeker->bucket = bucket;
-        __builtin_prefetch(shard->stream + (uint64_t)bucket.first * shard->row_bits / 8);
-        __builtin_prefetch(shard->stream + (uint64_t)bucket.end * shard->row_bits / 8);
-    }
+    seeker->bucket = bucket;
+    __builtin_prefetch(shard->stream + (uint64_t)bucket.first * shard->row_bits / 8);
+    __builtin_prefetch(shard->stream + (uint64_t)bucket.end * shard->row_bits / 8);
 }
 
 /* The first row from `row` on whose remainder is the seeker's, or the bucket's end. */
@@ -93,37 +89,57 @@ ALWAYS_INLINE uint32_t match_remainder(const struct seeker *seeker, uint32_t row
     return bucket.end;
 }
 
-/* A text's remainder is only a hint, so text has one more stage: comparing the keys. */
-static uint32_t match_text(const struct seeker *seeker, uint32_t row, struct cell key)
+ALWAYS_INLINE void find_row(struct seeker *seeker)
 {
+    seeker->row = match_remainder(seeker, seeker->bucket.first);
+    if (seeker->row == seeker->bucket.end)
+        return;
+    __builtin_prefetch(seeker->shard->codings);
+    if (seeker->address & 1)
+        list_prefetch(&seeker->shard->keys, seeker->row);
+}
+
+/* A text's remainder is only a hint, so the keys are compared. */
+static uint32_t match_text(const struct seeker *seeker, struct cell key)
+{
+    uint32_t row = seeker->row;
+
     while (row < seeker->bucket.end && !cell_equal(list_get(&seeker->shard->keys, row), key))
         row = match_remainder(seeker, row + 1);
     return row;
 }
 
-/* Records the hits, keeps the seekers that missed, and returns how many those are. */
-static size_t find_rows(struct seeker *seekers, size_t count, const struct cell *keys,
-                        struct hit *hits)
+ALWAYS_INLINE bool record_hit(const struct seeker *seeker, const struct cell *keys,
+                              struct hit *hits)
 {
-    uint32_t rows[GROUP];
-    size_t missed = 0;
+    uint32_t row = seeker->address & 1 ? match_text(seeker, keys[seeker->index]) : seeker->row;
 
-    for (size_t i = 0; i < count; i++) {
-        const struct list *texts = &seekers[i].shard->keys;
+    if (row == seeker->bucket.end)
+        return false;
+    hits[seeker->index] = shard_hit(seeker->shard, seeker->bucket, row);
+    return true;
+}
 
-        rows[i] = match_remainder(&seekers[i], seekers[i].bucket.first);
-        if (seekers[i].address & 1 && rows[i] < seekers[i].bucket.end)
-            list_prefetch(texts, rows[i]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct seeker *seeker = &seekers[i];
-        uint32_t row =
-            seeker->address & 1 ? match_text(seeker, rows[i], keys[seeker->index]) : rows[i];
+/* Records the hits, keeps the seekers that missed, and returns how many those are. */
+static int search_run(struct run *run, struct seeker *seekers, size_t count,
+                      const struct cell *keys, struct hit *hits, struct error *error)
+{
+    int missed = 0;
 
-        if (row < seeker->bucket.end)
-            hits[seeker->index] = shard_hit(seeker->shard, seeker->bucket, row);
-        else
-            seekers[missed++] = *seeker;
+    /* Before a stage's first key, its index wraps around and is out of range too. */
+    for (size_t step = 0; step < count + 4 * LAG; step++) {
+        int r = step < count ? find_shard(&seekers[step], run, error) : 0;
+
+        if (UNLIKELY(r < 0))
+            return r;
+        if (step - LAG < count)
+            find_place(&seekers[step - LAG]);
+        if (step - 2 * LAG < count)
+            find_bucket(&seekers[step - 2 * LAG]);
+        if (step - 3 * LAG < count)
+            find_row(&seekers[step - 3 * LAG]);
+        if (step - 4 * LAG < count && !record_hit(&seekers[step - 4 * LAG], keys, hits))
+            seekers[missed++] = seekers[step - 4 * LAG];
     }
     return missed;
 }
@@ -146,13 +162,11 @@ static int search_group(struct run *const *runs, size_t run_count, const struct 
         seeker->address = address_of(seeker->word, keys[i].kind != CELL_NUMBER, seed);
     }
     for (size_t run = 0; run < run_count && left > 0; run++) {
-        int r = find_shards(runs[run], seekers, left, error);
+        int missed = search_run(runs[run], seekers, left, keys, hits, error);
 
-        if (r < 0)
-            return r;
-        find_places(seekers, left);
-        find_buckets(seekers, left);
-        left = find_rows(seekers, left, keys, hits);
+        if (missed < 0)
+            return missed;
+        left = (size_t)missed;
     }
     return 0;
 }

@@ -90,8 +90,8 @@ int shard_open(struct span bytes, uint64_t seed, struct shard **result)
     if (in.failed)
         return -EBADMSG;
 
-    CLEANUP(freep)
-    struct shard *shard = malloc(sizeof(head) + head.slot_count * sizeof(struct coding));
+    size_t size = roundup(sizeof(head) + head.slot_count * sizeof(struct coding), CACHE_LINE);
+    CLEANUP(freep) struct shard *shard = aligned_alloc(CACHE_LINE, size);
 
     if (!shard)
         return -ENOMEM;

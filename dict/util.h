@@ -82,6 +82,30 @@ static inline bool span_equal(struct span a, struct span b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* memcpy, without the call for up to 32 bytes: two moves that may overlap cover any size. */
+ALWAYS_INLINE char *copy_short(char *to, struct span from)
+{
+    size_t size = from.size;
+
+    if (size > 32)
+        return memcpy(to, from.data, size);
+    if (size >= 16) {
+        memcpy(to, from.data, 16);
+        memcpy(to + size - 16, from.data + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(to, from.data, 8);
+        memcpy(to + size - 8, from.data + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, from.data, 4);
+        memcpy(to + size - 4, from.data + size - 4, 4);
+    } else if (size > 0) {
+        to[0] = from.data[0];
+        to[size / 2] = from.data[size / 2];
+        to[size - 1] = from.data[size - 1];
+    }
+    return to;
+}
+
 /* load16, store16 and so on: little-endian integers at any alignment. */
 #define DEFINE_LOAD_STORE(bits)                                    \
     static inline uint##bits##_t load##bits(const void *from)      \
