@@ -15,7 +15,7 @@
 #include "dict/shard.h"
 
 #define TAG_BITS 8
-#define CACHE_LINE 64
+#define CACHE_LINE ((size_t)64)
 
 /* Zeros at a shard's end, so that wide loads stay inside it. */
 #define SHARD_PADDING 24

@@ -27,7 +27,9 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, s
         return 1;
     }
     if (schema->duplicates == DUPLICATES_ERROR)
-        return fold_refuse(fold, row, fold->rules.duplicates == DUPLICATES_ERROR ? fold->rows.lines[row] : 0, error);
+        return fold_refuse(fold, row,
+                           fold->rules.duplicates == DUPLICATES_ERROR ? fold->rows.lines[row] : 0,
+                           error);
     if (!schema->merges)
         return schema->duplicates == DUPLICATES_LAST;
 
