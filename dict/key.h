@@ -1,6 +1,7 @@
 /*
  * A row's key is one cell, CELL_NUMBER or CELL_BYTES. With one key column and no range it is that
- * column's cell. Otherwise it is the bytes of all the schema's parts together.
+ * column's cell. Otherwise it holds all the schema's parts: as one number if they fit, else as
+ * bytes.
  */
 #pragma once
 
@@ -22,6 +23,9 @@ bool key_split(const struct schema *schema, struct cell key, struct cell *parts)
 
 /* A key as a user would write it, for a message. */
 struct excerpt key_excerpt(const struct schema *schema, struct cell key);
+
+/* Under ranges: what probe_parse makes of the key columns of `key`, from which it borrows. */
+struct cell key_group(const struct schema *schema, struct cell key);
 
 /* What a lookup asks for. */
 struct probe {
