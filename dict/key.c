@@ -168,10 +168,10 @@ int key_parse(const struct schema *schema, const struct span *texts, struct aren
     size_t i = 0;
 
     do {
-        int status = column_parse(schema->parts[i], texts[i], scratch, &parts[i], error);
+        int r = column_parse(schema->parts[i], texts[i], scratch, &parts[i], error);
 
-        if (status < 0)
-            return status;
+        if (r < 0)
+            return r;
     } while (++i < schema->part_count);
     return key_join(schema, parts, scratch, key, error);
 }
@@ -219,9 +219,9 @@ struct excerpt key_excerpt(const struct schema *schema, struct cell key)
     return split(schema, key, parts) ? parts_excerpt(schema, parts) : excerpt(SPAN("?"));
 }
 
-struct cell key_group(const struct schema *schema, struct cell key)
+struct cell key_group(size_t key_count, struct cell key)
 {
-    if (schema->key_count == 0)
+    if (key_count == 0)
         return cell_number(0);
     if (key.kind == CELL_NUMBER)
         return cell_number(key.number >> 32);
@@ -229,11 +229,11 @@ struct cell key_group(const struct schema *schema, struct cell key)
     struct span rest = cell_span(key);
     struct cell part = CELL_EMPTY;
 
-    for (size_t i = 0; i < schema->key_count; i++)
+    for (size_t i = 0; i < key_count; i++)
         if (!take_part(&rest, &part))
             return CELL_EMPTY;
     key.size -= (uint32_t)rest.size;
-    return schema->key_count == 1 ? part : key;
+    return key_count == 1 ? part : key;
 }
 
 /* Returns 1 if the text is a cell of the column, 0 if it is not, or -ENOMEM. */
@@ -256,11 +256,11 @@ static int probe_point(const struct column *column, struct span text, struct are
     if (column->type->parse_point)
         return column->type->parse_point(spelling_trim(text), point);
 
-    int status = probe_cell(column, text, scratch, &cell);
+    int r = probe_cell(column, text, scratch, &cell);
 
-    if (status > 0)
+    if (r > 0)
         *point = column->type->extent(cell).first;
-    return status;
+    return r;
 }
 
 /* Out of line, so that the usual lookup does not pay for the array. */
@@ -272,10 +272,10 @@ static __attribute__((noinline)) int probe_parts(const struct schema *schema,
     size_t i = 0;
 
     do {
-        int status = probe_cell(schema->parts[i], texts[i], scratch, &parts[i]);
+        int r = probe_cell(schema->parts[i], texts[i], scratch, &parts[i]);
 
-        if (status <= 0)
-            return status;
+        if (r <= 0)
+            return r;
     } while (++i < schema->key_count);
     if (!schema_has_ranges(schema) && join_untagged(schema, parts, key))
         return 1;
@@ -286,16 +286,16 @@ int probe_parse(const struct schema *schema, const struct span *texts, struct ar
                 struct probe *probe)
 {
     size_t keys = schema->key_count;
-    int status = schema->part_count > 0;
+    int r = schema->part_count > 0;
 
     *probe = (struct probe){.key = cell_number(0)};
     if (keys == 1)
-        status = probe_cell(schema->parts[0], texts[0], scratch, &probe->key);
+        r = probe_cell(schema->parts[0], texts[0], scratch, &probe->key);
     else if (keys > 1)
-        status = probe_parts(schema, texts, scratch, &probe->key);
-    if (status > 0 && schema_has_ranges(schema))
-        status = probe_point(schema->parts[keys], texts[keys], scratch, &probe->point);
-    if (status <= 0)
+        r = probe_parts(schema, texts, scratch, &probe->key);
+    if (r > 0 && schema_has_ranges(schema))
+        r = probe_point(schema->parts[keys], texts[keys], scratch, &probe->point);
+    if (r <= 0)
         probe->key = CELL_EMPTY;
-    return MIN(status, 0);
+    return MIN(r, 0);
 }

@@ -25,7 +25,7 @@ bool key_split(const struct schema *schema, struct cell key, struct cell *parts)
 struct excerpt key_excerpt(const struct schema *schema, struct cell key);
 
 /* Under ranges: what probe_parse makes of the key columns of `key`, from which it borrows. */
-struct cell key_group(const struct schema *schema, struct cell key);
+struct cell key_group(size_t key_count, struct cell key);
 
 /* What a lookup asks for. */
 struct probe {

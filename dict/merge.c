@@ -32,10 +32,10 @@ int state_assign(struct cell *state, struct cell from, struct merge_space *space
         return 0;
     }
 
-    int status = state_resize(state, from.size, space);
+    int r = state_resize(state, from.size, space);
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
     if (from.size)
         memcpy(state_bytes(state), from.data, from.size);
     state->kind = from.kind;

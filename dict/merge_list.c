@@ -34,10 +34,10 @@ static int list_combine(const struct column *column, struct cell *state, struct 
     if (!head.data || !tail.data)
         return error_memory(space->error);
 
-    int status = state_resize(state, head.size + 1 + tail.size, space);
+    int r = state_resize(state, head.size + 1 + tail.size, space);
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
 
     char *out = state_bytes(state);
 

@@ -136,10 +136,10 @@ static int median_combine(const struct column *column, struct cell *state, struc
     struct values head = values_of(column, *state, head_room);
     struct values tail = values_of(column, later, tail_room);
     size_t width = MAX(head.width, tail.width);
-    int status = state_resize(state, 1 + (head.count + tail.count) * width, space);
+    int r = state_resize(state, 1 + (head.count + tail.count) * width, space);
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
 
     char *out = state_bytes(state);
 

@@ -9,8 +9,7 @@
 
 static int overflow(const struct column *column, struct merge_space *space)
 {
-    return error_set(space->error, -EBADMSG, "the sum in column %s overflows 64 bits%s",
-                     excerpt(span_of(column->name)).text,
+    return error_set(space->error, -EBADMSG, "the sum overflows 64 bits%s",
                      column->type == &type_float64 ? "" : "; type float64 would take it");
 }
 
@@ -89,10 +88,10 @@ static int sum_finish(const struct column *column, struct cell *state, struct me
     if (!total_read(column, *state, &total))
         return overflow(column, space);
 
-    int status = column->type->from_exact(column, total.exact, space->arena, &value);
+    int r = column->type->from_exact(column, total.exact, space->arena, &value);
 
-    if (status < 0)
-        return status == -ENOMEM ? error_memory(space->error) : overflow(column, space);
+    if (r < 0)
+        return r == -ENOMEM ? error_memory(space->error) : overflow(column, space);
     return state_assign(state, value, space);
 }
 

@@ -37,6 +37,9 @@ dict_sources = files(
   'partitions.c',
   'plan.c',
   'pool.c',
+  'range.c',
+  'range_build.c',
+  'range_layout.c',
   'resolve.c',
   'rows.c',
   'run.c',
@@ -63,6 +66,7 @@ dict_sources = files(
   'type_text.c',
   'version.c',
   'window.c',
+  'workspace.c',
 )
 
 dict_needs = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]

@@ -69,30 +69,29 @@ static int start(const struct schema *from, enum setting_id end, struct full_sch
         return error_memory(error);
     atomic_init(&full->references, 1);
 
-    int status = schema_read(full, span_of(default_settings), error);
+    int r = schema_read(full, span_of(default_settings), error);
     struct statement *statements = schema_statements(full, &count);
 
     for (size_t i = 0; i < count; i++)
         statements[i].line = 0;
     if (!from)
-        return status;
+        return r;
     statements = schema_statements(full_of(from), &count);
-    for (size_t i = 0; status == 0 && i < count; i++)
+    for (size_t i = 0; r == 0 && i < count; i++)
         if (statements[i].id < end)
-            status = add_copy(full, statements[i].id, statements[i].words, statements[i].word_count,
-                              error);
-    return status;
+            r = add_copy(full, statements[i].id, statements[i].words, statements[i].word_count,
+                         error);
+    return r;
 }
 
 int schema_parse(struct span text, const struct schema **result, struct error *error)
 {
     CLEANUP(full_schema_freep) struct full_schema *full = NULL;
-    int status;
+    int r;
 
-    if ((status = start(NULL, 0, &full, error)) < 0 ||
-        (status = schema_read(full, text, error)) < 0 ||
-        (status = schema_shape(full, -EBADMSG, error)) < 0)
-        return status;
+    if ((r = start(NULL, 0, &full, error)) < 0 || (r = schema_read(full, text, error)) < 0 ||
+        (r = schema_shape(full, -EBADMSG, error)) < 0)
+        return r;
     *result = &TAKE(full)->schema;
     return 0;
 }
@@ -171,10 +170,10 @@ static int keep_shape(struct full_schema *full, const struct schema *current, st
     if (renamed)
         return refuse_reshaping(full, SETTING_COLUMNS, error);
 
-    int status = schema_shape(full, -EBUSY, error);
-    enum setting_id changed = status < 0 ? SETTINGS : shape_difference(&full->schema, current);
+    int r = schema_shape(full, -EBUSY, error);
+    enum setting_id changed = r < 0 ? SETTINGS : shape_difference(&full->schema, current);
 
-    return changed == SETTINGS ? status : refuse_reshaping(full, changed, error);
+    return changed == SETTINGS ? r : refuse_reshaping(full, changed, error);
 }
 
 /* Only what a user writes is checked: a stored schema must open on a host that knows fewer. */
@@ -199,18 +198,18 @@ int schema_edit(const struct schema *current, struct span text, bool append, boo
                 const struct schema **result, struct error *error)
 {
     CLEANUP(full_schema_freep) struct full_schema *full = NULL;
-    int status = start(current, append ? SETTINGS : filled ? SETTING_DEFAULT : 0, &full, error);
+    int r = start(current, append ? SETTINGS : filled ? SETTING_DEFAULT : 0, &full, error);
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
     if (full->texts.size + text.size > LARGEST_TEXT)
         return error_set(error, -EBADMSG, "a schema has a limit of %zu MiB", LARGEST_TEXT / MIB);
-    if ((status = schema_read(full, text, error)) < 0 || (status = check_encoding(full, error)) < 0)
-        return status;
-    status = filled ? keep_shape(full, current, error) : schema_shape(full, -EBADMSG, error);
-    if (status == 0)
+    if ((r = schema_read(full, text, error)) < 0 || (r = check_encoding(full, error)) < 0)
+        return r;
+    r = filled ? keep_shape(full, current, error) : schema_shape(full, -EBADMSG, error);
+    if (r == 0)
         *result = &TAKE(full)->schema;
-    return status;
+    return r;
 }
 
 /* `key` and `value` would mislead unless the first column is the key and the second is not. */
@@ -253,12 +252,12 @@ int schema_bind(const struct schema *unbound, const struct span *names, size_t c
                 const struct schema **result, struct error *error)
 {
     CLEANUP(full_schema_freep) struct full_schema *full = NULL;
-    int status;
+    int r;
 
-    if ((status = start(unbound, SETTINGS, &full, error)) < 0 ||
-        (status = add_columns(full, names, count, error)) < 0 ||
-        (status = schema_shape(full, -EBADMSG, error)) < 0)
-        return status;
+    if ((r = start(unbound, SETTINGS, &full, error)) < 0 ||
+        (r = add_columns(full, names, count, error)) < 0 ||
+        (r = schema_shape(full, -EBADMSG, error)) < 0)
+        return r;
     *result = &TAKE(full)->schema;
     return 0;
 }

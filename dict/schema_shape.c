@@ -151,15 +151,15 @@ static int apply_statements(const struct shaping *shaping)
         const struct setting *setting = &settings[statements[i].id];
         struct word *words = statements[i].words;
         size_t references = statement_references(&statements[i]);
-        int status = 0;
+        int r = 0;
 
-        for (size_t word = 0; status == 0 && word < references; word++)
-            status = resolve(shaping, &words[word]);
-        if (status == 0 && setting->references == REFERS_TO_FIRST)
-            status = setting->apply(shaping->schema, column_of(shaping, words[0]), words[1].text,
-                                    shaping->error);
-        if (status < 0)
-            return statement_blame(&statements[i], status, shaping->error);
+        for (size_t word = 0; r == 0 && word < references; word++)
+            r = resolve(shaping, &words[word]);
+        if (r == 0 && setting->references == REFERS_TO_FIRST)
+            r = setting->apply(shaping->schema, column_of(shaping, words[0]), words[1].text,
+                               shaping->error);
+        if (r < 0)
+            return statement_blame(&statements[i], r, shaping->error);
     }
     schema_prune(shaping->full);
     return 0;
@@ -227,7 +227,7 @@ static int make_parts(const struct shaping *shaping)
     const struct statement *range = schema_statement(shaping->full, SETTING_RANGE);
     const struct column **parts = shaping->full->arrays;
     struct schema *schema = shaping->schema;
-    int status = assign(shaping, SETTING_KEY, ROLE_KEY, parts, &schema->key_count);
+    int r = assign(shaping, SETTING_KEY, ROLE_KEY, parts, &schema->key_count);
 
     if (!schema->key_declared) {
         shaping->columns[0].role = ROLE_KEY;
@@ -235,11 +235,11 @@ static int make_parts(const struct shaping *shaping)
     }
     schema->parts = parts;
     schema->part_count = schema->key_count;
-    if (status == 0)
-        status = assign(shaping, SETTING_RANGE, ROLE_START, parts, &schema->part_count);
-    if (status == 0 && range)
-        status = type_range(shaping, range);
-    return status < 0 ? status : move_network(shaping, parts);
+    if (r == 0)
+        r = assign(shaping, SETTING_RANGE, ROLE_START, parts, &schema->part_count);
+    if (r == 0 && range)
+        r = type_range(shaping, range);
+    return r < 0 ? r : move_network(shaping, parts);
 }
 
 /* The count is shown last but stored first, so that columns added at the end move no slot. */
@@ -250,7 +250,7 @@ static int make_values(const struct shaping *shaping)
     const struct column **slots = values + shaping->total;
     bool listed = schema_statement(shaping->full, SETTING_VALUES);
     size_t counts = shaping->total - schema->column_count;
-    int status = assign(shaping, SETTING_VALUES, ROLE_VALUE, values, &schema->value_count);
+    int r = assign(shaping, SETTING_VALUES, ROLE_VALUE, values, &schema->value_count);
 
     for (size_t i = 0; i < shaping->total; i++) {
         struct column *column = &shaping->columns[i];
@@ -268,7 +268,7 @@ static int make_values(const struct shaping *shaping)
     }
     schema->values = values;
     schema->slots = slots;
-    return status;
+    return r;
 }
 
 static int settle_column(const struct shaping *shaping, struct column *column)
@@ -304,7 +304,7 @@ int schema_shape(struct full_schema *full, int conflict, struct error *error)
         .full = full, .schema = &full->schema, .conflict = conflict, .error = error};
     const struct statement *names = schema_statement(full, SETTING_COLUMNS);
     const struct statement *range = schema_statement(full, SETTING_RANGE);
-    int status;
+    int r;
 
     full->schema.key_declared = range || schema_statement(full, SETTING_KEY);
     if (!names && range && !schema_statement(full, SETTING_TYPE))
@@ -312,10 +312,10 @@ int schema_shape(struct full_schema *full, int conflict, struct error *error)
                       "bounds a range, so it needs a `type`: a number, date, datetime or ip");
     if (!names)
         return 0;
-    if ((status = make_columns(&shaping, names)) < 0 || (status = apply_statements(&shaping)) < 0 ||
-        (status = make_parts(&shaping)) < 0 || (status = make_values(&shaping)) < 0)
-        return status;
-    for (size_t i = 0; status == 0 && i < shaping.total; i++)
-        status = settle_column(&shaping, &shaping.columns[i]);
-    return status;
+    if ((r = make_columns(&shaping, names)) < 0 || (r = apply_statements(&shaping)) < 0 ||
+        (r = make_parts(&shaping)) < 0 || (r = make_values(&shaping)) < 0)
+        return r;
+    for (size_t i = 0; r == 0 && i < shaping.total; i++)
+        r = settle_column(&shaping, &shaping.columns[i]);
+    return r;
 }

@@ -78,10 +78,10 @@ static int take_word(struct full_schema *full, struct span *rest, bool phrase, s
 
     word->quoted = rest->data[0] == '"';
 
-    int status = word->quoted ? take_quoted(rest, &text, error) : 0;
+    int r = word->quoted ? take_quoted(rest, &text, error) : 0;
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
     word->text = schema_keep(full, word->quoted ? buffer_span(&text) : take_bare(rest, phrase));
     if (!word->text.data || text.failed)
         return error_memory(error);
@@ -107,10 +107,10 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
 {
     CLEANUP(buffer_free) struct buffer words = {0};
     struct statement statement = {.line = line};
-    int status = find_setting(take_bare(&rest, false), &statement.id, error);
+    int r = find_setting(take_bare(&rest, false), &statement.id, error);
 
-    if (status < 0)
-        return status;
+    if (r < 0)
+        return r;
 
     const struct setting *setting = &settings[statement.id];
 
@@ -125,9 +125,9 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
 
         struct word *word = buffer_extend(&words, sizeof(*word));
 
-        status = word ? take_word(full, &rest, phrase, word, error) : error_memory(error);
-        if (status < 0)
-            return status;
+        r = word ? take_word(full, &rest, phrase, word, error) : error_memory(error);
+        if (r < 0)
+            return r;
     }
     if (statement.word_count < setting->least)
         return error_set(error, -EBADMSG, "a word is missing from `%s %s`", setting->name,
@@ -155,10 +155,10 @@ int schema_read(struct full_schema *full, struct span text, struct error *error)
         if (line.size == 0 || line.data[0] == '#')
             continue;
 
-        int status = read_line(full, line, number, error);
+        int r = read_line(full, line, number, error);
 
-        if (status < 0)
-            return error_prefix(error, status, "line %zu: ", number);
+        if (r < 0)
+            return error_prefix(error, r, "line %zu: ", number);
     }
     return 0;
 }

@@ -68,6 +68,11 @@ extern const struct type *const types[];
 /* The fault that is not the text's. */
 extern const char fault_memory[];
 
+static inline bool point_is_ipv4(uint128_t point)
+{
+    return point >> 32 == IPV4_POINTS >> 32;
+}
+
 static inline size_t type_room(struct cell cell)
 {
     return TYPE_ROOM + 2 * (size_t)cell.size;

@@ -55,12 +55,12 @@ static const char *integer_parse(const struct column *column, struct span text,
         if (!numeral_parse(text, &numeral))
             return "is not a number; text would take it";
 
-        int status = numeral_units(&numeral, column->scale, &units);
+        int r = numeral_units(&numeral, column->scale, &units);
 
-        if (status == -EDOM)
+        if (r == -EDOM)
             return type->scaled ? "would have to be rounded; a larger N or float64 would take it"
                                 : "has a fraction; decimal:N or float64 would take it";
-        if (status < 0 || units > UINT64_MAX)
+        if (r < 0 || units > UINT64_MAX)
             units = numeral.negative ? -(int128_t)UINT64_MAX : (int128_t)UINT64_MAX + 1;
     }
     units += type->bias;

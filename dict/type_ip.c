@@ -15,11 +15,6 @@
 #define ADDRESS_BITS 128
 #define IPV4_PREFIX 96
 
-static bool is_ipv4(uint128_t point)
-{
-    return point >> 32 == IPV4_POINTS >> 32;
-}
-
 static uint128_t load_address(const char *bytes)
 {
     return (uint128_t)__builtin_bswap64(load64(bytes)) << 64 | __builtin_bswap64(load64(bytes + 8));
@@ -87,7 +82,7 @@ static char *format_address(uint128_t point, char *out)
 {
     char bytes[ADDRESS_SIZE];
 
-    if (!is_ipv4(point)) {
+    if (!point_is_ipv4(point)) {
         store_address(bytes, point);
         inet_ntop(AF_INET6, bytes, out, INET6_ADDRSTRLEN);
         return out + strlen(out);
@@ -109,7 +104,7 @@ static const char *ip_parse(UNUSED const struct column *column, struct span text
         return memchr(text.data, '/', text.size)
                    ? "is not a single address; cidr would take a network"
                    : "is not an IPv4 or IPv6 address; text would take it";
-    if (is_ipv4(point)) {
+    if (point_is_ipv4(point)) {
         *cell = cell_number((uint32_t)point);
         return NULL;
     }
@@ -122,7 +117,7 @@ static bool ip_holds(UNUSED const struct column *column, struct cell cell)
     if (cell.kind == CELL_NUMBER)
         return cell.number <= UINT32_MAX;
     return cell.kind == CELL_BYTES && cell.size == ADDRESS_SIZE &&
-           !is_ipv4(load_address(cell.data));
+           !point_is_ipv4(load_address(cell.data));
 }
 
 static struct extent ip_extent(struct cell cell)
@@ -160,7 +155,7 @@ static const char *cidr_parse(UNUSED const struct column *column, struct span te
     prefix += implied;
     if (point & host_bits(prefix))
         return "has bits set beyond its prefix, so it is a host and not a network";
-    if (is_ipv4(point)) {
+    if (point_is_ipv4(point)) {
         *cell = cell_number((uint64_t)(uint32_t)point << 8 | (prefix - IPV4_PREFIX));
         return NULL;
     }
@@ -187,7 +182,7 @@ static bool cidr_holds(UNUSED const struct column *column, struct cell cell)
     if (cell.kind != CELL_NUMBER && (cell.kind != CELL_BYTES || cell.size != ADDRESS_SIZE + 1))
         return false;
     return (cell.kind == CELL_NUMBER ? cell.number >> 8 <= UINT32_MAX
-                                     : !is_ipv4(cidr_address(cell))) &&
+                                     : !point_is_ipv4(cidr_address(cell))) &&
            cidr_prefix(cell) <= ADDRESS_BITS &&
            !(cidr_address(cell) & host_bits(cidr_prefix(cell)));
 }

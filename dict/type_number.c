@@ -20,13 +20,13 @@ static const char *read_exact(struct span text, struct exact *value)
         return "is not a number, which the column's merge needs";
 
     unsigned places = (unsigned)CLAMP(-numeral.exponent, 0, EXACT_PLACES);
-    int status = numeral_units(&numeral, places, &units);
+    int r = numeral_units(&numeral, places, &units);
 
-    if (status == -EDOM)
+    if (r == -EDOM)
         return "has more than 18 decimal places; float64 would take it";
-    if (status == 0)
+    if (r == 0)
         *value = exact_of_units(units, places);
-    return status == 0 && fits(*value) ? NULL : "does not fit in 64 bits; float64 would take it";
+    return r == 0 && fits(*value) ? NULL : "does not fit in 64 bits; float64 would take it";
 }
 
 static int number_from_exact(UNUSED const struct column *column, struct exact value,
