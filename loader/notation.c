@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "loader/scan.h"
+
 /* What stands in the output for the first `taken` bytes of a text. It is never shorter. */
 struct spelling {
     size_t taken;
@@ -118,12 +120,16 @@ ALWAYS_INLINE struct spelling csv_byte(struct span text)
     return *text.data == '"' ? pair('"', '"') : unchanged;
 }
 
-static void spell_csv(struct buffer *out, size_t start)
+static void spell_csv_quoted(struct buffer *out, size_t start)
 {
-    if (!csv_needs_quotes(tail(out, start)))
-        return;
     respell(out, start, csv_byte);
     enquote(out, start);
+}
+
+static void spell_csv(struct buffer *out, size_t start)
+{
+    if (csv_needs_quotes(tail(out, start)))
+        spell_csv_quoted(out, start);
 }
 
 static bool is_negative_number(struct span text)
@@ -131,7 +137,7 @@ static bool is_negative_number(struct span text)
     size_t digits = 0, points = 0;
 
     for (size_t i = 1; i < text.size; i++) {
-        digits += text.data[i] >= '0' && text.data[i] <= '9';
+        digits += is_digit(text.data[i]);
         points += text.data[i] == '.';
     }
     return text.data[0] == '-' && digits > 0 && points <= 1 && 1 + digits + points == text.size;
@@ -151,30 +157,21 @@ static void spell_spreadsheet(struct buffer *out, size_t start)
     spell_csv(out, start);
 }
 
-/* The size of the well-formed UTF-8 character of several bytes that starts `text`, or 0. */
-static size_t utf8_size(struct span text)
+/* Takes as much of the next four bytes as is UTF-8, up to any ASCII, which may need an escape. */
+static struct spelling beyond_ascii(struct span text)
 {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    uint8_t lead = (uint8_t)*text.data;
-    size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    uint32_t code = lead & 0xffU >> size;
+    size_t size = 1;
 
-    if (lead < 0xc0 || size > text.size)
-        return 0;
-    for (size_t i = 1; i < size; i++) {
-        if ((text.data[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text.data[i] & 0x3f);
-    }
-    return code >= least[size] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
+    while (size < MIN(text.size, 4) && (uint8_t)text.data[size] >= 0x80)
+        size++;
+    size = scan_utf8((struct span){text.data, size});
+    return size ? (struct spelling){.taken = size}
+                : (struct spelling){.taken = 1, .size = 3, .text = "\xef\xbf\xbd"};
 }
 
 ALWAYS_INLINE struct spelling utf8_character(struct span text)
 {
-    size_t size = (uint8_t)*text.data < 0x80 ? 1 : utf8_size(text);
-
-    return size ? (struct spelling){.taken = size}
-                : (struct spelling){.taken = 1, .size = 3, .text = "\xef\xbf\xbd"};
+    return (uint8_t)*text.data < 0x80 ? unchanged : beyond_ascii(text);
 }
 
 ALWAYS_INLINE struct spelling json_character(struct span text)
@@ -203,7 +200,7 @@ static void spell_json(struct buffer *out, size_t start)
 static void spell_json_bare(struct buffer *out, size_t start)
 {
     for (size_t i = start; i < out->size; i++)
-        if (out->data[i] == '\n' || out->data[i] == '\r')
+        if (is_line_end(out->data[i]))
             out->data[i] = ' ';
     respell(out, start, utf8_character);
 }
@@ -212,6 +209,7 @@ const struct notation notation_raw = {.separator = '\t', .spell = spell_raw};
 const struct notation notation_tsv = {.separator = '\t', .spell = spell_tsv};
 const struct notation notation_tsv_escapes = {.separator = '\t', .spell = spell_tsv_escapes};
 const struct notation notation_csv = {.separator = ',', .spell = spell_csv};
+const struct notation notation_csv_quoted = {.separator = ',', .spell = spell_csv_quoted};
 const struct notation notation_spreadsheet = {.separator = ',', .spell = spell_spreadsheet};
 
 const struct notation notation_tsv_nulls = {

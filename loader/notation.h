@@ -6,6 +6,8 @@
 
 #include "dict/column.h"
 
+#define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
+
 struct notation {
     char separator;
     bool objects;     /* a row is in braces, and each cell follows its name */
@@ -21,6 +23,7 @@ extern const struct notation notation_tsv;
 extern const struct notation notation_tsv_escapes; /* a backslash is doubled */
 extern const struct notation notation_tsv_nulls;   /* and a null is \N */
 extern const struct notation notation_csv;
+extern const struct notation notation_csv_quoted; /* whether it needs it or not */
 extern const struct notation notation_spreadsheet;
 extern const struct notation notation_json;
 

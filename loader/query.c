@@ -2,15 +2,16 @@
  * The writer's thread cuts the input into chunks of whole lines, any thread answers a chunk, and
  * the pipeline hands the answers over in order.
  *
- * A few short keys can ask for any amount of output. So a chunk's work stops when its buffer is
- * full, and its delivery, which can empty the buffer, does the rest.
+ * Work on a chunk stops when its output is full. Its delivery, which can empty that, does the rest.
  */
 #include "loader/query.h"
+
+#include <inttypes.h>
 
 #include "dict/limit.h"
 #include "loader/answer.h"
 #include "loader/pipeline.h"
-#include "loader/question.h"
+#include "loader/query_chunk.h"
 
 #define LEAST_CHUNK (32 * KIB)
 #define MOST_CHUNK (128 * KIB)
@@ -21,15 +22,6 @@
 
 /* The chunks of a 1 MiB write, so that the pool answers one write while the next arrives. */
 #define LEAST_DEPTH 8
-
-struct chunk {
-    struct buffer input, output, texts;
-    struct sheet sheet;
-    size_t answered; /* of the sheet's lines */
-    uint64_t lookups, misses;
-    int failure;
-    struct error error;
-};
 
 /* What a query holds until its input ends. */
 struct inquiry {
@@ -45,7 +37,7 @@ struct inquiry {
     size_t chunk_size, line_limit;
     bool opened;
     uint64_t lines_delivered;
-    struct chunk *chunks[PIPELINE_MOST_DEPTH]; /* each made on first use */
+    struct query_chunk *chunks[PIPELINE_MOST_DEPTH]; /* each made on first use */
 };
 
 struct query {
@@ -55,46 +47,20 @@ struct query {
     struct error error;
 };
 
-static int chunk_look_up(const struct inquiry *inquiry, struct chunk *chunk)
-{
-    struct sheet *sheet = &chunk->sheet;
-    size_t misses = 0;
-
-    arena_clear(&sheet->scratch);
-    sheet->count = chunk->answered = 0;
-
-    int r = inquiry->question.format->read(&inquiry->question, sheet, &chunk->error);
-
-    if (r == 0)
-        r = version_lookup(inquiry->version, sheet->probes, sheet->count, sheet->hits,
-                           &chunk->error);
-    for (size_t i = 0; r == 0 && i < sheet->count; i++)
-        misses += !sheet->hits[i].shard;
-    chunk->lookups += sheet->count;
-    chunk->misses += misses;
-    return r;
-}
-
-static bool chunk_is_done(const struct chunk *chunk)
-{
-    return chunk->answered == chunk->sheet.count && chunk->sheet.rest.size == 0;
-}
-
 static void work(void *context, size_t slot)
 {
     const struct inquiry *inquiry = context;
-    struct chunk *chunk = inquiry->chunks[slot];
-    size_t enough = ANSWER_GROWTH * inquiry->chunk_size;
 
-    while (!chunk->failure && !chunk_is_done(chunk) && chunk->output.size < enough) {
-        if (chunk->answered == chunk->sheet.count)
-            chunk->failure = chunk_look_up(inquiry, chunk);
-        else
-            chunk->answered = question_answer(&inquiry->question, &chunk->sheet, chunk->answered,
-                                              enough, &chunk->output);
-        if (chunk->output.failed)
-            chunk->failure = error_memory(&chunk->error);
-    }
+    query_chunk_work(inquiry->chunks[slot], &inquiry->question, inquiry->version,
+                     ANSWER_GROWTH * inquiry->chunk_size);
+}
+
+/* Puts the place in front of the message, if the input is at fault. */
+static int blame_line(int code, uint64_t lines_before, struct error *error)
+{
+    if (code != -EBADMSG)
+        return code;
+    return error_prefix(error, code, "line %" PRIu64 ": ", lines_before + 1);
 }
 
 /* A buffer that one huge row has stretched does not stay so. */
@@ -105,14 +71,11 @@ static void recycle(const struct inquiry *inquiry, struct buffer *buffer)
     buffer_clear(buffer);
 }
 
-static int pass_on(struct inquiry *inquiry, struct chunk *chunk, struct error *error)
+static int pass_on(struct inquiry *inquiry, struct query_chunk *chunk, struct error *error)
 {
     if (chunk->failure) {
         *error = chunk->error;
-        if (chunk->failure != -EBADMSG)
-            return chunk->failure;
-        return error_prefix(error, -EBADMSG, "line %ju: ",
-                            (uintmax_t)(inquiry->lines_delivered + chunk->sheet.lines_read + 1));
+        return blame_line(chunk->failure, inquiry->lines_delivered + chunk->lines, error);
     }
 
     int r = version_check(inquiry->version, error);
@@ -126,70 +89,18 @@ static int pass_on(struct inquiry *inquiry, struct chunk *chunk, struct error *e
 static int deliver(void *context, size_t slot, struct error *error)
 {
     struct inquiry *inquiry = context;
-    struct chunk *chunk = inquiry->chunks[slot];
+    struct query_chunk *chunk = inquiry->chunks[slot];
     struct dictionary_counters *counters = dictionary_counters(inquiry->dictionary);
     int r;
 
-    while ((r = pass_on(inquiry, chunk, error)) == 0 && !chunk_is_done(chunk))
+    while ((r = pass_on(inquiry, chunk, error)) == 0 && !query_chunk_is_done(chunk))
         work(inquiry, slot);
     counters->lookups += chunk->lookups;
     counters->misses += chunk->misses;
-    inquiry->lines_delivered += chunk->sheet.lines_read;
-    chunk->lookups = chunk->misses = chunk->sheet.lines_read = 0;
+    inquiry->lines_delivered += chunk->lines;
+    chunk->lookups = chunk->misses = 0;
     recycle(inquiry, &chunk->input);
     return r;
-}
-
-static void chunk_free(struct chunk *chunk, struct grant *grant)
-{
-    if (!chunk)
-        return;
-    buffer_free(&chunk->input);
-    buffer_free(&chunk->output);
-    buffer_free(&chunk->texts);
-    arena_free(&chunk->sheet.scratch);
-    free(chunk);
-    grant_release(grant, sizeof(*chunk));
-}
-
-static struct chunk *chunk_new(size_t width, struct grant *grant)
-{
-    if (!grant_charge(grant, sizeof(struct chunk)))
-        return NULL;
-
-    struct chunk *chunk = calloc(1, sizeof(*chunk));
-
-    if (!chunk) {
-        grant_release(grant, sizeof(*chunk));
-        return NULL;
-    }
-    chunk->input.grant = chunk->output.grant = chunk->texts.grant = grant;
-    chunk->sheet.scratch.grant = grant;
-    chunk->sheet.texts = buffer_array(&chunk->texts, width, sizeof(struct span));
-    return chunk;
-}
-
-/* Refuses what is not text, whose every line would quietly miss, and skips a byte order mark. */
-static int inquiry_open(struct span *text, struct error *error)
-{
-    static const struct {
-        struct span magic;
-        const char *what;
-    } foreign[] = {
-        {{"\x1f\x8b", 2}, "compressed with gzip"},
-        {{"\x28\xb5\x2f\xfd", 4}, "compressed with zstd"},
-        {{"\xff\xfe", 2}, "in UTF-16"},
-        {{"\xfe\xff", 2}, "in UTF-16"},
-    };
-
-    for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
-        if (text->size >= foreign[i].magic.size &&
-            memcmp(text->data, foreign[i].magic.data, foreign[i].magic.size) == 0)
-            return error_set(error, -EBADMSG, "a query must be plain UTF-8, but this one is %s",
-                             foreign[i].what);
-    if (text->size >= 3 && memcmp(text->data, "\xef\xbb\xbf", 3) == 0)
-        *text = span_from(*text, 3);
-    return 0;
 }
 
 /* Makes a chunk of the first `size` bytes of the input. */
@@ -200,11 +111,11 @@ static int submit(struct inquiry *inquiry, size_t size, bool share, struct error
     if (slot < 0)
         return slot;
     if (!inquiry->chunks[slot])
-        inquiry->chunks[slot] = chunk_new(inquiry->question.width, &inquiry->grant);
+        inquiry->chunks[slot] = query_chunk_new(&inquiry->question, &inquiry->grant);
 
-    struct chunk *chunk = inquiry->chunks[slot];
+    struct query_chunk *chunk = inquiry->chunks[slot];
 
-    if (!chunk || !chunk->sheet.texts)
+    if (!chunk)
         return error_memory(error);
 
     struct buffer full = inquiry->input;
@@ -213,36 +124,65 @@ static int submit(struct inquiry *inquiry, size_t size, bool share, struct error
     chunk->input = full;
     chunk->sheet.rest = (struct span){full.data, size};
     buffer_put(&inquiry->input, span_from(buffer_span(&full), size));
-
-    int r = inquiry->opened ? 0 : inquiry_open(&chunk->sheet.rest, error);
-
-    inquiry->opened = true;
-    if (r == 0)
-        pipeline_submit(inquiry->pipeline, share);
-    return r;
+    pipeline_submit(inquiry->pipeline, share);
+    return inquiry->input.failed ? error_memory(error) : 0;
 }
 
+/* No chunk is under way yet, so a header's answer comes first. */
+static int open_question(struct inquiry *inquiry, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer header = {.grant = &inquiry->grant};
+    struct span text = buffer_span(&inquiry->input), rest = text;
+    int r = question_open(&inquiry->question, &rest, &header, error);
+
+    inquiry->opened = r > 0;
+    inquiry->lines_delivered += scan_count_lines(span_between(text.data, rest.data));
+    buffer_consume(&inquiry->input, text.size - rest.size);
+    if (r < 0)
+        return blame_line(r, inquiry->lines_delivered, error);
+    return answer_append(inquiry->answer, buffer_span(&header), error);
+}
+
+/* Submits the whole lines of the input. */
+static int cut(struct inquiry *inquiry, bool last, struct error *error)
+{
+    int r = inquiry->opened ? 0 : open_question(inquiry, error);
+    struct span text = buffer_span(&inquiry->input);
+
+    if (r < 0 || !inquiry->opened)
+        return r;
+
+    /* A CR may be the first half of a line's end. */
+    text.size -= text.size > 0 && text.data[text.size - 1] == '\r';
+    text.size = delimited_whole(&inquiry->question.dialect, text);
+    return text.size ? submit(inquiry, text.size, !last, error) : 0;
+}
+
+/* An earlier line's failure comes first, and only delivered lines have been counted. */
 static int refuse_unended(struct inquiry *inquiry, const char *cause, struct error *error)
 {
     int r = pipeline_drain(inquiry->pipeline, error);
 
     if (r < 0)
         return r;
-    return error_set(error, -EBADMSG, "line %ju: %s %s", (uintmax_t)inquiry->lines_delivered + 1,
-                     excerpt(buffer_span(&inquiry->input)).text, cause);
+    r = error_set(error, -EBADMSG, "%s %s", excerpt(buffer_span(&inquiry->input)).text, cause);
+    return blame_line(r, inquiry->lines_delivered, error);
 }
 
-static int cut(struct inquiry *inquiry, struct error *error)
+static int cut_and_plan(struct inquiry *inquiry, struct error *error)
 {
-    size_t size = inquiry->input.size;
-    size_t whole = inquiry->question.format->whole(buffer_span(&inquiry->input));
+    int r = cut(inquiry, false, error);
+    size_t unended = inquiry->input.size, most = inquiry->line_limit + strlen("\r\n");
 
-    if (whole == 0 && size > inquiry->line_limit)
-        return refuse_unended(inquiry, "is longer than the limit of a row", error);
+    if (r == 0 && unended >= most)
+        return refuse_unended(inquiry,
+                              "is longer than a row's limit, which is 16 MiB or a sixteenth of "
+                              "work_mem, whichever is less",
+                              error);
 
     /* Doubling keeps the searches of one long line linear in its length. */
-    inquiry->cut_at = MIN(MAX(2 * (size - whole), inquiry->chunk_size), inquiry->line_limit + 1);
-    return whole ? submit(inquiry, whole, true, error) : 0;
+    inquiry->cut_at = CLAMP(2 * unended, inquiry->chunk_size, most);
+    return r;
 }
 
 static int inquiry_write(struct inquiry *inquiry, struct span bytes, struct error *error)
@@ -257,7 +197,7 @@ static int inquiry_write(struct inquiry *inquiry, struct span bytes, struct erro
         if (inquiry->input.failed)
             r = error_memory(error);
         else if (inquiry->input.size == inquiry->cut_at)
-            r = cut(inquiry, error);
+            r = cut_and_plan(inquiry, error);
     }
     return r;
 }
@@ -271,10 +211,9 @@ static int inquiry_end(struct inquiry *inquiry, struct error *error)
     if (input->failed)
         return error_memory(error);
 
-    size_t whole = inquiry->question.format->whole(buffer_span(input));
-    int r = whole ? submit(inquiry, whole, false, error) : 0;
+    int r = cut(inquiry, true, error);
 
-    if (r == 0 && (input->size > 0 || input->failed))
+    if (r == 0 && input->size > 0)
         return refuse_unended(inquiry, "has a quote that never closes", error);
     return r < 0 ? r : pipeline_drain(inquiry->pipeline, error);
 }
@@ -285,7 +224,7 @@ static void inquiry_free(struct inquiry *inquiry)
         return;
     pipeline_free(inquiry->pipeline);
     for (size_t i = 0; i < ARRAY_SIZE(inquiry->chunks); i++)
-        chunk_free(inquiry->chunks[i], &inquiry->grant);
+        query_chunk_free(inquiry->chunks[i]);
     buffer_free(&inquiry->input);
     question_free(&inquiry->question);
     grant_unreserve(&inquiry->grant);

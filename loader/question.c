@@ -2,26 +2,24 @@
 
 #include "loader/render.h"
 
-/* The plain format is last, since its empty extension fits every name. */
-static const struct query_format *const formats[] = {&query_plain};
+static const struct query_format *const formats[] = {&query_csv, &query_json};
 
 static const struct query_format *format_of(const char *name)
 {
-    size_t size = strlen(name);
+    const char *extension = strrchr(name, '.');
 
-    for (const struct query_format *const *format = formats;; format++) {
-        size_t tail = strlen((*format)->extension);
-
-        if (tail <= size && strcasecmp(name + size - tail, (*format)->extension) == 0)
-            return *format;
-    }
+    for (size_t i = 0; extension && i < ARRAY_SIZE(formats); i++)
+        for (const char *const *known = formats[i]->extensions; *known; known++)
+            if (strcasecmp(extension, *known) == 0)
+                return formats[i];
+    return &query_plain;
 }
 
-/* A set has no values, so it answers with whether it holds the key. */
-static void put_membership(const struct notation *notation, bool member, struct buffer *out)
+static void put_membership(const struct question *question, bool member, struct buffer *out)
 {
-    buffer_put_byte(out, notation->separator);
-    notation_put_name(notation, "found", out);
+    buffer_put_byte(out, question->notation.separator);
+    if (question->notation.objects)
+        notation_put_name(&question->notation, reply_name(question->schema, 0), out);
     buffer_put_byte(out, member ? '1' : '0');
 }
 
@@ -54,10 +52,11 @@ static void put_miss(const struct question *question, struct buffer *out)
 {
     const struct schema *schema = question->schema;
 
-    if (schema->value_count == 0)
-        put_membership(question->notation, false, out);
-    for (size_t i = 0; i < schema->value_count; i++)
-        put_default(question->notation, schema->values[i], out);
+    if (question->keep_hits && schema->value_count == 0)
+        put_membership(question, false, out);
+    for (size_t i = 0; question->keep_hits && i < schema->value_count; i++)
+        put_default(&question->notation, schema->values[i], out);
+    put_ending(&question->notation, out);
 }
 
 int question_init(struct question *question, const struct schema *schema, const char *file_name,
@@ -68,23 +67,65 @@ int question_init(struct question *question, const struct schema *schema, const 
     *question = (struct question){
         .format = format,
         .schema = schema,
-        .notation = format->notation ? format->notation : render_tsv_notation(schema),
         .width = probe_width(schema),
         .keep_hits = !strcasestr(file_name, ".misses"),
         .keep_misses = !strcasestr(file_name, ".hits"),
+        .header = strcasestr(file_name, ".noheader.") ? CHOICE_NO
+                  : strcasestr(file_name, ".header.") ? CHOICE_YES
+                                                      : CHOICE_AUTO,
+        .notation = format->notation ? *format->notation : *render_tsv_notation(schema),
+        .dialect = format->dialect,
+        .places.grant = grant,
         .miss.grant = grant,
     };
     if (!question->keep_hits && !question->keep_misses)
         return error_set(error, -EINVAL, "a query's name cannot have both .hits and .misses");
-    if (question->keep_hits)
-        put_miss(question, &question->miss);
-    put_ending(question->notation, &question->miss);
-    return question->miss.failed ? error_memory(error) : 0;
+    return 0;
 }
 
 void question_free(struct question *question)
 {
+    buffer_free(&question->places);
     buffer_free(&question->miss);
+}
+
+/* Every line of such a file would quietly miss. */
+static int refuse_foreign(struct span text, struct error *error)
+{
+    static const struct {
+        const char *magic, *what;
+    } foreign[] = {
+        {"\x1f\x8b", "compressed with gzip"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd"},
+        {"\xff\xfe", "in UTF-16"},
+        {"\xfe\xff", "in UTF-16"},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
+        if (span_starts_with(text, span_of(foreign[i].magic)))
+            return error_set(error, -EBADMSG, "a query must be plain UTF-8, but this one is %s",
+                             foreign[i].what);
+    return 0;
+}
+
+int question_open(struct question *question, struct span *text, struct buffer *out,
+                  struct error *error)
+{
+    int r = refuse_foreign(*text, error);
+
+    if (span_starts_with(*text, BYTE_ORDER_MARK))
+        *text = span_from(*text, BYTE_ORDER_MARK.size);
+    if (r == 0 && question->format->open) {
+        while (text->size > 0 && is_line_end(*text->data))
+            *text = span_from(*text, 1);
+        if (delimited_whole(&question->dialect, *text) == 0)
+            return 0;
+        r = question->format->open(question, text, out, error);
+    }
+    if (r < 0)
+        return r;
+    put_miss(question, &question->miss);
+    return question->miss.failed || out->failed ? error_memory(error) : 1;
 }
 
 /* Most texts are short, and a copy of fixed size needs no call. Both sides have slack for it. */
@@ -104,10 +145,18 @@ ALWAYS_INLINE void put_hit(const struct question *question, const struct hit *hi
     const struct schema *schema = question->schema;
 
     if (schema->value_count == 0)
-        put_membership(question->notation, true, out);
+        put_membership(question, true, out);
     for (size_t i = 0; i < schema->value_count; i++)
-        render_next_value(question->notation, schema->values[i], hit, out);
-    put_ending(question->notation, out);
+        render_next_value(&question->notation, schema->values[i], hit, out);
+    put_ending(&question->notation, out);
+}
+
+/* In an object that has no fields, the first value follows no comma. */
+ALWAYS_INLINE struct span miss_after(const struct question *question, struct span line)
+{
+    bool first = question->notation.objects && question->keep_hits && line.size == 1;
+
+    return span_from(buffer_span(&question->miss), first);
 }
 
 size_t question_answer(const struct question *question, const struct sheet *sheet, size_t next,
@@ -122,7 +171,7 @@ size_t question_answer(const struct question *question, const struct sheet *shee
         if (hit->shard)
             put_hit(question, hit, out);
         else
-            put_short(out, buffer_span(&question->miss));
+            put_short(out, miss_after(question, sheet->lines[next]));
     }
     return next;
 }

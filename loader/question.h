@@ -1,4 +1,4 @@
-/* Answering a query's lines, a sheet at a time, on any thread. */
+/* What a query asks, and the answers to its lines. */
 #pragma once
 
 #include "loader/query_format.h"
@@ -8,6 +8,16 @@ int question_init(struct question *question, const struct schema *schema, const 
                   struct grant *grant, struct error *error);
 void question_free(struct question *question);
 
-/* Appends the answers to a sheet's lines from `next` on, until `out` holds `enough` bytes. */
+/*
+ * Takes whatever precedes the first key off `text`, and answers any header. `text` is the first
+ * lines, and need not end with a whole one. Returns 1, or 0 if it was blank and more is needed.
+ */
+int question_open(struct question *question, struct span *text, struct buffer *out,
+                  struct error *error);
+
+/*
+ * Appends the answers to a sheet's lines from `next` on, until `out` holds `enough` bytes. Returns
+ * the line to go on from.
+ */
 size_t question_answer(const struct question *question, const struct sheet *sheet, size_t next,
                        size_t enough, struct buffer *out);
