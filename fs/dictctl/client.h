@@ -1,0 +1,37 @@
+/* Reaching a mount through its files. Functions that return an int set errno and give -1. */
+#pragma once
+
+#include <limits.h>
+
+#include "fs/dictctl/command.h"
+
+void closep(const int *fd);
+
+/* Opens a folder of a mount that has this entry, or complains that `path` is not `what`. */
+int client_open(const char *path, const char *entry, const char *what);
+int client_open_dictionary(const char *path);
+
+/* Opens a FILE operand, where `-` is the standard input, or complains. */
+int client_open_input(const char *path);
+
+int client_write(int fd, struct span bytes);
+
+/* Replaces `out` with a file's bytes, and puts a NUL past their end. */
+int client_read(int folder, const char *path, struct buffer *out);
+
+/*
+ * A file of ours in a dictionary's folder. There is one at a time, under a name that nobody else
+ * uses, and it is removed if a signal ends the process.
+ */
+struct scratch {
+    int dictionary;
+    char tag[32];        /* the part of its name that is unique */
+    char path[PATH_MAX]; /* FOLDER/.TAG.ENDING, within the dictionary */
+};
+
+const struct scratch *scratch_name(int dictionary, const char *folder, const char *ending);
+int scratch_create(const struct scratch *scratch);
+void scratch_remove(const struct scratch *scratch);
+
+/* Says why a call on the file has just failed, in the log's words if it has any. */
+enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path);

@@ -1,0 +1,38 @@
+/* What dictctl's commands share. Each is a client of a mount, or of a store, like any other. */
+#pragma once
+
+#include <getopt.h>
+
+#include "dict/buffer.h"
+
+/* Exit statuses. */
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,  /* the work began and failed, or damage was found */
+    STATUS_MISUSED = 2, /* the arguments are wrong, or name nothing that the command can work on */
+};
+
+struct command {
+    const char *name;
+    const char *arguments;
+    const char *summary;
+    const char *help;
+    const struct option *options; /* ending in COMMON_OPTIONS */
+    int least_operands, most_operands;
+
+    /* Hears of each option before `run`. May be NULL. */
+    enum status (*set)(int option, const char *value);
+    enum status (*run)(char *const *operands, int count);
+};
+
+// clang-format off
+#define COMMON_OPTIONS {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}
+// clang-format on
+
+extern const struct command command_load, command_join, command_ls, command_check;
+
+/* Prints a line on stderr, and returns `status`. */
+enum status complain(enum status status, const char *format, ...) PRINTF(2, 3);
+
+/* The same for a system call that has just failed on `path`. */
+enum status complain_errno(enum status status, const char *path);

@@ -1,0 +1,150 @@
+#include "fs/dictctl/layout.h"
+
+#include "dict/digits.h"
+#include "loader/probe_name.h"
+
+enum status layout_set_delimiter(struct layout_options *options, const char *value)
+{
+    static const struct {
+        const char *word;
+        enum delimiter_kind kind;
+    } words[] = {
+        {"tab", DELIMITER_BYTE}, {"\\t", DELIMITER_BYTE},  {"space", DELIMITER_BLANKS},
+        {" ", DELIMITER_BLANKS}, {"none", DELIMITER_NONE},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        if (strcmp(value, words[i].word) == 0) {
+            options->delimiter_kind = words[i].kind;
+            options->delimiter = words[i].kind == DELIMITER_BLANKS ? ' ' : '\t';
+            return STATUS_DONE;
+        }
+    }
+    if (strlen(value) != 1 || *value == '"' || is_line_end(*value))
+        return complain(STATUS_MISUSED, "a delimiter is one character, tab, space or none, not %s",
+                        excerpt(span_of(value)).text);
+    options->delimiter_kind = DELIMITER_BYTE;
+    options->delimiter = *value;
+    return STATUS_DONE;
+}
+
+static struct dialect dialect_of(const struct schema *schema, enum delimiter_kind kind,
+                                 char delimiter)
+{
+    bool tabs = kind == DELIMITER_BYTE && delimiter == '\t';
+
+    return (struct dialect){
+        .kind = kind,
+        .delimiter = delimiter,
+        .quotes = kind == DELIMITER_BYTE && !tabs,
+        .escapes = tabs && schema->reading.escapes,
+    };
+}
+
+static bool splits_first_row(const struct dialect *dialect, struct span text)
+{
+    struct delimited_row row = {.capacity = 0};
+    struct error ignored;
+
+    return delimited_split(dialect, &text, &row, NULL, &ignored) == 0 && row.count > 1;
+}
+
+struct dialect layout_dialect(const struct layout_options *options, const struct schema *schema,
+                              const char *file_name, struct span text)
+{
+    const char *extension = strrchr(file_name, '.');
+    bool csv = extension && strcasecmp(extension, ".csv") == 0;
+
+    if (options->delimiter_kind != DELIMITER_AUTO)
+        return dialect_of(schema, options->delimiter_kind, options->delimiter);
+    while (text.size > 0 && is_line_end(*text.data))
+        text = span_from(text, 1);
+    for (const char *delimiter = csv ? ",;\t|" : "\t,;|"; *delimiter; delimiter++) {
+        struct dialect dialect = dialect_of(schema, DELIMITER_BYTE, *delimiter);
+
+        if (splits_first_row(&dialect, text))
+            return dialect;
+    }
+    return dialect_of(schema, DELIMITER_BYTE, csv ? ',' : '\t');
+}
+
+/* The cell that holds a name, for choice in its own letter case; or the row's count. */
+static size_t find_name(const struct delimited_row *row, const char *name)
+{
+    size_t found = row->count;
+
+    for (size_t i = row->count; i-- > 0;) {
+        struct span cell = scan_trim(row->cells[i]);
+
+        if (cell.size != strlen(name) || strncasecmp(cell.data, name, cell.size) != 0)
+            continue;
+        if (found == row->count || span_equal(cell, span_of(name)))
+            found = i;
+    }
+    return found;
+}
+
+static enum status place_by_options(struct layout *layout, const struct layout_options *options,
+                                    const struct schema *schema, const struct delimited_row *first,
+                                    bool *named)
+{
+    if (options->on_count != probe_width(schema))
+        return complain(STATUS_MISUSED, "a lookup takes %zu columns, but --on gives %zu",
+                        probe_width(schema), options->on_count);
+
+    for (size_t part = 0; part < options->on_count; part++) {
+        const char *column = options->on[part];
+        uint64_t number;
+
+        if (!digits_parse(span_of(column), &number)) {
+            number = find_name(first, column) + 1;
+            if (number > first->count || options->header == CHOICE_NO)
+                return complain(STATUS_MISUSED, "no column is named %s; the first row is %s",
+                                excerpt(span_of(column)).text, excerpt(first->text).text);
+            *named = true;
+        } else if (number == 0 || number > LIMIT_COLUMNS) {
+            return complain(STATUS_MISUSED, "columns are numbered from 1 to %d", LIMIT_COLUMNS);
+        } else if (number <= first->count) {
+            *named |= probe_name_fit(schema, part, first->cells[number - 1]) > 0;
+        }
+        layout->places[part] = (size_t)number - 1;
+    }
+    return STATUS_DONE;
+}
+
+static enum status place_by_schema(struct layout *layout, const struct layout_options *options,
+                                   const struct schema *schema, const struct delimited_row *first,
+                                   bool *named)
+{
+    size_t width = probe_width(schema);
+
+    for (size_t part = 0; options->header != CHOICE_NO && part < width; part++) {
+        layout->places[part] = probe_name_find(schema, part, first->cells, first->count);
+        *named |= layout->places[part] < first->count;
+    }
+    for (size_t part = 0; part < width; part++) {
+        if (!*named)
+            layout->places[part] = part;
+        else if (layout->places[part] == first->count)
+            return complain(STATUS_MISUSED, "no column is named %s; give the columns with --on",
+                            excerpt(span_of(probe_name(schema, part))).text);
+    }
+    return STATUS_DONE;
+}
+
+enum status layout_find(struct layout *layout, const struct layout_options *options,
+                        const struct schema *schema, const struct delimited_row *first)
+{
+    bool named = false;
+    enum status status = options->on_count
+                             ? place_by_options(layout, options, schema, first, &named)
+                             : place_by_schema(layout, options, schema, first, &named);
+
+    if (options->header == CHOICE_YES || (options->header == CHOICE_AUTO && named))
+        layout->header_width = first->count;
+    for (size_t part = 0; status == STATUS_DONE && part < probe_width(schema); part++)
+        if (layout->places[part] >= first->count && options->delimiter_kind != DELIMITER_BLANKS)
+            status = complain(STATUS_MISUSED, "the first row has no column %zu: %s",
+                              layout->places[part] + 1, excerpt(first->text).text);
+    return status;
+}

@@ -1,0 +1,117 @@
+/* dictctl ls: one line from each dictionary's `stats`. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "fs/dictctl/client.h"
+
+struct word {
+    char text[32];
+};
+
+static uint64_t figure(const struct buffer *stats, const char *name)
+{
+    size_t size = strlen(name);
+
+    for (const char *at = stats->data; (at = strstr(at, name)); at += size)
+        if ((at == stats->data || at[-1] == '\n') && at[size] == ' ')
+            return strtoull(at + size, NULL, 10);
+    return 0;
+}
+
+static struct word size_word(uint64_t bytes)
+{
+    const char *unit = "BKMGTPE";
+    double size = (double)bytes;
+    struct word word;
+
+    for (; size >= KIB; unit++)
+        size /= KIB;
+    snprintf(word.text, sizeof(word.text), "%.*f%c", *unit != 'B', size, *unit);
+    return word;
+}
+
+static struct word time_word(time_t seconds)
+{
+    struct word word = {"never"};
+    struct tm local;
+
+    if (seconds && localtime_r(&seconds, &local))
+        strftime(word.text, sizeof(word.text), "%F %T", &local);
+    return word;
+}
+
+/* A name may be another user's, so it must not drive the terminal. */
+static void make_printable(char *name)
+{
+    for (uint8_t *byte = (uint8_t *)name; *byte; byte++) {
+        if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0)
+            byte[0] = byte[1] = '?';
+        if (*byte < ' ' || *byte == 0x7f)
+            *byte = '?';
+    }
+}
+
+static enum status print_dictionary(int root, char *name, int width)
+{
+    CLEANUP(buffer_free) struct buffer stats = {0};
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/stats", name);
+    make_printable(name);
+
+    /* A dictionary that was dropped since the listing is no failure. */
+    if (client_read(root, path, &stats) < 0)
+        return errno == ENOENT ? STATUS_DONE : complain_errno(STATUS_FAILED, name);
+
+    uint64_t rows = figure(&stats, "rows"), bytes = figure(&stats, "bytes");
+
+    printf("%-*s %13" PRIu64 " %8s %10.2f  %s\n", width, name, rows, size_word(bytes).text,
+           rows ? (double)bytes / (double)rows : 0,
+           time_word((time_t)figure(&stats, "last_load_time")).text);
+    return STATUS_DONE;
+}
+
+static int is_dictionary(const struct dirent *entry)
+{
+    return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+           strcmp(entry->d_name, "..") != 0;
+}
+
+static enum status ls_run(char *const *operands, UNUSED int operand_count)
+{
+    CLEANUP(closep) int root = client_open(operands[0], "metrics", "a dictfs mount point");
+    CLEANUP(freep) struct dirent **entries = NULL;
+    enum status status = STATUS_DONE;
+    int width = (int)strlen("NAME");
+
+    if (root < 0)
+        return STATUS_MISUSED;
+
+    int count = scandirat(root, ".", &entries, is_dictionary, alphasort);
+
+    if (count < 0)
+        return complain_errno(STATUS_FAILED, operands[0]);
+    for (int i = 0; i < count; i++)
+        width = MAX(width, (int)strlen(entries[i]->d_name));
+    printf("%-*s %13s %8s %10s  %s\n", width, "NAME", "ROWS", "MEMORY", "BYTES/ROW", "LAST LOAD");
+    for (int i = 0; i < count; i++) {
+        if (print_dictionary(root, entries[i]->d_name, width) != STATUS_DONE)
+            status = STATUS_FAILED;
+        free(entries[i]);
+    }
+    return status;
+}
+
+const struct command command_ls = {
+    .name = "ls",
+    .arguments = "MOUNTPOINT",
+    .summary = "List the dictionaries with their rows, memory, bytes a row and last load.",
+    .help = "Sizes are in powers of 1024 and times are local. Each dictionary's `stats` has the\n"
+            "exact figures.\n",
+    .options = (const struct option[]){COMMON_OPTIONS},
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = ls_run,
+};
