@@ -9,7 +9,7 @@
 struct walk {
     const struct dialect *dialect;
     const char *row, *at, *end;
-    size_t cells;
+    size_t cells, spaced, tight;
     bool open;         /* ended inside quotes */
     const char *stray; /* the first cell with text after its closing quote */
 };
@@ -131,8 +131,14 @@ static bool walk_delimiter(struct walk *walk)
     if (at_row_end(walk))
         return false;
     walk->at++;
-    if (walk->dialect->padded && walk->at < walk->end && *walk->at == ' ')
-        walk->at++;
+    if (walk->at == walk->end || is_line_end(*walk->at))
+        return true;
+
+    bool spaced = *walk->at == ' ';
+
+    walk->spaced += spaced;
+    walk->tight += !spaced;
+    walk->at += spaced && walk->dialect->padded;
     return true;
 }
 
@@ -272,6 +278,8 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
     } while (walk_delimiter(&walk));
 
     row->count = walk.cells;
+    row->spaced = walk.spaced;
+    row->tight = walk.tight;
     row->open = walk.open;
     row->text = span_between(walk.row, walk.at);
     if (row->count == 1 && scan_past_space(row->text).size == 0)

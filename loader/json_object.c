@@ -162,8 +162,7 @@ static int on_open(void *context)
            refuse(parse, "JSON is nested deeper than the limit of 64");
 }
 
-/* The offset of the quote that closes the string opened at `at`, or the text's size. */
-static size_t string_end(struct span text, size_t at)
+size_t json_string_end(struct span text, size_t at)
 {
     for (at++; at < text.size && text.data[at] != '"'; at++)
         at += text.data[at] == '\\';
@@ -178,7 +177,7 @@ static struct span on_one_line(struct parse *parse, struct span text)
     char *start = allocate(parse, text.size), *out = start;
 
     for (size_t at = 0, size; at < text.size; at += size) {
-        size = text.data[at] == '"' ? string_end(text, at) + 1 - at : 1;
+        size = text.data[at] == '"' ? json_string_end(text, at) + 1 - at : 1;
         if (!is_space(text.data[at]))
             out = mempcpy(out, text.data + at, size);
     }
@@ -269,7 +268,7 @@ size_t json_extent(struct span text, bool one_value)
         bool closes = byte == '}' || byte == ']';
 
         if (byte == '"')
-            at = string_end(text, at);
+            at = json_string_end(text, at);
         else if (byte == '{' || byte == '[')
             depth++;
         else if (depth == 0 && (closes || byte == ','))

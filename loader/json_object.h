@@ -37,3 +37,6 @@ int json_object_read(struct json_object *object, struct span *text, struct error
  * comes first. The text's size if there is none. Checks nothing else.
  */
 size_t json_extent(struct span text, bool one_value);
+
+/* The offset of the quote that closes the string opened at `at`, or the text's size. */
+size_t json_string_end(struct span text, size_t at);

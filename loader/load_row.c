@@ -1,0 +1,110 @@
+/* A write to keys/KEY, or its removal: a load of one row, in the form that reading it gives. */
+#include "loader/delimited.h"
+#include "loader/mapping.h"
+
+struct single_row {
+    struct intake intake;
+    struct chunk chunk;
+    struct span texts[LIMIT_COLUMNS + 1]; /* the key's parts, then the values as they are shown */
+    uint16_t sources[LIMIT_COLUMNS];
+};
+
+static int split_values(struct single_row *row, struct span text, size_t count, struct span *values)
+{
+    const struct dialect dialect = {DELIMITER_BYTE, '\t',
+                                    .escapes = row->intake.schema->reading.escapes};
+    struct delimited_row cells = {.cells = values, .capacity = count};
+    struct error *error = &row->chunk.error;
+    struct span rest = text;
+
+    if (count == 1) {
+        values[0] = text;
+        return 0;
+    }
+    if (count == 0 && text.size > 0)
+        return error_set(error, -EBADMSG, "the dictionary has no value column to hold %s",
+                         excerpt(text).text);
+
+    int r = count ? delimited_split(&dialect, &rest, &cells, &row->chunk.scratch, error) : 0;
+
+    if (r < 0 || (rest.size == 0 && delimited_fits(&cells, count)))
+        return r;
+    return error_set(error, -EBADMSG, "%s is not one line of %zu tab-separated values",
+                     excerpt(text).text, count);
+}
+
+static int take_values(struct single_row *row, struct span text)
+{
+    const struct schema *schema = row->intake.schema;
+    size_t count = 0;
+
+    if (text.size > row->intake.row_limit) {
+        format_refuse_long_row(&row->intake, text, &row->chunk.error);
+        return -EBADMSG;
+    }
+    for (size_t i = 0; i < schema->value_count; i++)
+        if (schema->values[i]->role != ROLE_COUNT)
+            row->sources[schema->values[i] - schema->columns] =
+                (uint16_t)(schema->part_count + count++);
+    if (text.size == 0)
+        text = SPAN("");
+    else if (text.data[text.size - 1] == '\n')
+        text.size--;
+    return split_values(row, text, count, row->texts + schema->part_count);
+}
+
+static int put_row(struct single_row *row, const struct span *key, size_t key_count,
+                   const struct span *value)
+{
+    struct intake *intake = &row->intake;
+    struct error *error = &row->chunk.error;
+    struct mapping mapping;
+
+    /* A first key with nothing written to it starts a set. */
+    int r = intake_is_bound(intake)
+                ? 0
+                : intake_bind(intake, NULL, value && value->size ? 2 : 1, error);
+    const struct schema *schema = intake->schema;
+
+    if (r < 0)
+        return r;
+    if (key_count != schema->part_count)
+        return error_set(error, -EBADMSG, "a key of this dictionary has %zu parts, not %zu",
+                         schema->part_count, key_count);
+    for (size_t part = 0; part < key_count; part++) {
+        row->texts[part] = key[part].size ? key[part] : SPAN("");
+        row->sources[schema->parts[part] - schema->columns] = (uint16_t)part;
+    }
+    r = value ? take_values(row, *value) : 0;
+    if (r < 0)
+        return r;
+    mapping_init(&mapping, schema, intake->options.change, row->sources);
+    mapping.with_lines = false;
+    r = mapping_put(&mapping, row->texts, NULL, &row->chunk);
+    return r < 0 ? r : intake_add(intake, buffer_span(&row->chunk.records), 1, error);
+}
+
+int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
+             const struct span *value, struct error *error)
+{
+    const struct load_options options = {value ? CHANGE_ADD : CHANGE_DELETE, .file_name = "keys"};
+    struct single_row row;
+    int r = intake_open(&row.intake, dictionary, &options, error);
+
+    row.chunk =
+        (struct chunk){.records.grant = &row.intake.grant, .scratch.grant = &row.intake.grant};
+    if (r == 0) {
+        r = put_row(&row, key, key_count, value);
+        if (r < 0)
+            *error = row.chunk.error;
+    }
+    buffer_free(&row.chunk.records);
+    arena_free(&row.chunk.scratch);
+    if (r == 0)
+        r = intake_commit(&row.intake, error);
+    intake_close(&row.intake);
+    if (r == 0)
+        return 0;
+    dictionary_counters(dictionary)->failed_loads++;
+    return error_prefix(error, r, "key %s: ", excerpt(key_count ? key[0] : SPAN("")).text);
+}
