@@ -4,14 +4,14 @@
  */
 #include <inttypes.h>
 
-#include "loader/mapping.h"
+#include "loader/recipe.h"
 #include "loader/sniff.h"
 
 struct delimited {
     struct dialect dialect;
     size_t width;
     bool plain;
-    struct mapping mapping;
+    struct recipe recipe;
     atomic_bool told_of_escapes;
 };
 
@@ -44,9 +44,9 @@ static int map_by_position(struct delimited *delimited, struct intake *intake, s
 
     if (r < 0)
         return r;
-    mapping_init(&delimited->mapping, schema, intake->options.change, NULL);
+    recipe_init(&delimited->recipe, schema, intake->options.change, NULL);
     for (size_t part = 0; keys_alone && part < schema->part_count; part++)
-        delimited->mapping.parts[part] = (uint16_t)part;
+        delimited->recipe.parts[part] = (uint16_t)part;
     if (!keys_alone)
         delimited->width = schema->column_count;
     return 0;
@@ -75,7 +75,7 @@ static int map_by_name(struct delimited *delimited, struct intake *intake,
         return map_by_position(delimited, intake, error);
     r = header_match(intake, names, delimited->width, sources, error);
     if (r == 0)
-        mapping_init(&delimited->mapping, intake->schema, intake->options.change, sources);
+        recipe_init(&delimited->recipe, intake->schema, intake->options.change, sources);
     return r;
 }
 
@@ -169,19 +169,19 @@ ALWAYS_INLINE const char *split_plain(struct plain_rules rules, const char *row,
 }
 
 /* The hot loop. It writes records for as long as rows are plain and the buffer has room. */
-ALWAYS_INLINE void put_plain_rows(const struct mapping *mapping, struct plain_rules rules,
+ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, struct plain_rules rules,
                                   size_t width, size_t value_count, struct chunk *chunk,
                                   struct span *cells)
 {
     const char *row = chunk->rest.data, *next;
     char *out = chunk->records.data + chunk->records.size;
     const char *out_end = chunk->records.data + chunk->records.capacity;
-    ptrdiff_t overhead = (ptrdiff_t)mapping_overhead(mapping);
+    ptrdiff_t overhead = (ptrdiff_t)recipe_overhead(recipe);
     uint64_t rows = 0;
 
     while ((next = split_plain(rules, row, cells, width)) &&
            next - row + overhead <= out_end - out) {
-        out = mapping_put_plain(mapping, value_count, cells, out);
+        out = recipe_put_plain(recipe, value_count, cells, out);
         row = next;
         rows++;
     }
@@ -193,25 +193,25 @@ ALWAYS_INLINE void put_plain_rows(const struct mapping *mapping, struct plain_ru
 static int parse_plain_rows(const struct delimited *delimited, struct plain_rules rules,
                             struct chunk *chunk, struct span *cells)
 {
-    const struct mapping *mapping = &delimited->mapping;
+    const struct recipe *recipe = &delimited->recipe;
     const char *start = chunk->rest.data, *next;
     int r = 0;
 
-    if (mapping->plain && chunk->records.data) {
+    if (recipe->plain && chunk->records.data) {
         /* A key and a value are common enough to have the loop compiled for them. */
-        if (delimited->width == 2 && mapping->value_count == 1)
-            put_plain_rows(mapping, rules, 2, 1, chunk, cells);
+        if (delimited->width == 2 && recipe->value_count == 1)
+            put_plain_rows(recipe, rules, 2, 1, chunk, cells);
         else
-            put_plain_rows(mapping, rules, delimited->width, mapping->value_count, chunk, cells);
+            put_plain_rows(recipe, rules, delimited->width, recipe->value_count, chunk, cells);
         if (chunk->rest.data != start)
             chunk_took_rows(chunk, start);
         return 0;
     }
-    while (r == 0 && !mapping->plain && !chunk_is_full(chunk) &&
+    while (r == 0 && !recipe->plain && !chunk_is_full(chunk) &&
            (next = split_plain(rules, start, cells, delimited->width))) {
         chunk->rest = span_between(next, rules.end);
         chunk_took_rows(chunk, start);
-        r = mapping_put(mapping, cells, NULL, chunk);
+        r = recipe_put(recipe, cells, NULL, chunk);
         start = next;
     }
     return r;
@@ -252,7 +252,7 @@ static int parse_row(const struct delimited *delimited, const struct intake *int
         return row.open ? FORMAT_BROKEN : r;
     if (!delimited_fits(&row, delimited->width))
         return refuse_width(delimited, &row, &chunk->error);
-    return mapping_put(&delimited->mapping, cells, NULL, chunk);
+    return recipe_put(&delimited->recipe, cells, NULL, chunk);
 }
 
 /* The first cell that is \N, or NULL. */

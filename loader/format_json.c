@@ -7,7 +7,7 @@
 
 #include "loader/header.h"
 #include "loader/json_shape.h"
-#include "loader/mapping.h"
+#include "loader/recipe.h"
 
 /* How far a first load looks for fields that its settings name. */
 #define SEARCH_BYTES (1024 * KIB)
@@ -21,7 +21,7 @@ struct json {
 struct fields {
     struct intake *intake;
     const struct schema *schema;
-    struct mapping mapping;
+    struct recipe recipe;
     struct json_object object;
     size_t count;
     struct span names[LIMIT_COLUMNS];
@@ -36,7 +36,7 @@ static void fields_refresh(struct fields *fields)
     fields->count = fields->schema->column_count;
     for (size_t i = 0; i < fields->count; i++)
         fields->names[i] = span_of(fields->schema->columns[i].name);
-    mapping_init(&fields->mapping, fields->schema, fields->intake->options.change, NULL);
+    recipe_init(&fields->recipe, fields->schema, fields->intake->options.change, NULL);
 }
 
 static void fields_init(struct fields *fields, struct intake *intake)
@@ -253,7 +253,7 @@ static int put_object(struct json *json, struct fields *fields, struct chunk *ch
         fields->texts[columns[i]] = member->text;
         fields->bare[columns[i]] = member->bare;
     }
-    return mapping_put(&fields->mapping, fields->texts, fields->bare, chunk);
+    return recipe_put(&fields->recipe, fields->texts, fields->bare, chunk);
 }
 
 static int parse_object(struct json *json, struct fields *fields, struct span row,
@@ -277,7 +277,7 @@ static int parse_object(struct json *json, struct fields *fields, struct span ro
 static int parse_pair(struct fields *fields, struct span row, struct chunk *chunk)
 {
     char *braced = arena_alloc(&chunk->scratch, row.size + 2);
-    size_t key = fields->mapping.parts[0], value = key == 0;
+    size_t key = fields->recipe.parts[0], value = key == 0;
     struct span text = {braced, row.size + 2};
 
     if (!braced)
@@ -295,7 +295,7 @@ static int parse_pair(struct fields *fields, struct span row, struct chunk *chun
     fields->bare[key] = false;
     fields->texts[value] = fields->object.members->text;
     fields->bare[value] = fields->object.members->bare;
-    return mapping_put(&fields->mapping, fields->texts, fields->bare, chunk);
+    return recipe_put(&fields->recipe, fields->texts, fields->bare, chunk);
 }
 
 static int json_parse(void *state, struct intake *intake, struct chunk *chunk)

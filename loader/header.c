@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "loader/mapping.h"
+#include "loader/recipe.h"
 
 size_t header_find_exactly(const struct span *names, size_t count, struct span name)
 {
@@ -116,7 +116,7 @@ int header_match(const struct intake *intake, const struct span *names, size_t c
                              "the header lacks the column %s. If the row is data, write `header "
                              "no`; to pass over it and take the columns in order, `skip 1` as well",
                              excerpt(name).text);
-        sources[i] = found ? (uint16_t)index : MAPPING_NONE;
+        sources[i] = found ? (uint16_t)index : RECIPE_NONE;
         if (found)
             taken[index] = true;
         unknown -= found;

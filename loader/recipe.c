@@ -1,4 +1,4 @@
-#include "loader/mapping.h"
+#include "loader/recipe.h"
 
 #include "dict/key.h"
 
@@ -6,28 +6,28 @@ static uint16_t source_of(const struct schema *schema, const struct column *colu
                           const uint16_t *sources)
 {
     if (column->role == ROLE_COUNT)
-        return MAPPING_NONE;
+        return RECIPE_NONE;
 
     size_t index = (size_t)(column - schema->columns);
 
     return sources ? sources[index] : (uint16_t)index;
 }
 
-void mapping_init(struct mapping *mapping, const struct schema *schema, enum change change,
-                  const uint16_t *sources)
+void recipe_init(struct recipe *recipe, const struct schema *schema, enum change change,
+                 const uint16_t *sources)
 {
-    mapping->schema = schema;
-    mapping->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
-    mapping->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
-    mapping->plain =
-        schema->part_count == 1 && schema->parts[0]->type == &type_text && !mapping->with_lines;
+    recipe->schema = schema;
+    recipe->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
+    recipe->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
+    recipe->plain =
+        schema->part_count == 1 && schema->parts[0]->type == &type_text && !recipe->with_lines;
     for (size_t part = 0; part < schema->part_count; part++)
-        mapping->parts[part] = source_of(schema, schema->parts[part], sources);
-    for (size_t slot = 0; slot < mapping->value_count; slot++) {
+        recipe->parts[part] = source_of(schema, schema->parts[part], sources);
+    for (size_t slot = 0; slot < recipe->value_count; slot++) {
         const struct column *column = schema->slots[slot];
 
-        mapping->slots[slot] = source_of(schema, column, sources);
-        mapping->plain &= column->type == &type_text || column->role == ROLE_COUNT;
+        recipe->slots[slot] = source_of(schema, column, sources);
+        recipe->plain &= column->type == &type_text || column->role == ROLE_COUNT;
     }
 }
 
@@ -41,15 +41,15 @@ static int parse_cell(const struct column *column, struct span text, struct chun
     return error_prefix(&chunk->error, r, "column %s: ", excerpt(span_of(column->name)).text);
 }
 
-static int parse_key(const struct mapping *mapping, const struct span *texts, const bool *bare,
+static int parse_key(const struct recipe *recipe, const struct span *texts, const bool *bare,
                      struct chunk *chunk, struct cell *key, uint8_t *mark)
 {
-    const struct schema *schema = mapping->schema;
+    const struct schema *schema = recipe->schema;
     struct cell parts[LIMIT_COLUMNS + 1];
 
     for (size_t part = 0; part < schema->part_count; part++) {
         const struct column *column = schema->parts[part];
-        struct span text = texts[mapping->parts[part]];
+        struct span text = texts[recipe->parts[part]];
 
         if (UNLIKELY(!text.data) && column->role == ROLE_KEY)
             return error_set(&chunk->error, -EBADMSG,
@@ -60,7 +60,7 @@ static int parse_key(const struct mapping *mapping, const struct span *texts, co
 
         if (r < 0)
             return r;
-        if (bare && bare[mapping->parts[part]] && column->type == &type_text)
+        if (bare && bare[recipe->parts[part]] && column->type == &type_text)
             *mark |= (uint8_t)MARK_JSON_KEY(part);
     }
     return key_join(schema, parts, &chunk->scratch, key, &chunk->error);
@@ -80,27 +80,27 @@ static int parse_value(const struct column *column, struct span text, bool bare,
     return 0;
 }
 
-int mapping_put(const struct mapping *mapping, const struct span *texts, const bool *bare,
-                struct chunk *chunk)
+int recipe_put(const struct recipe *recipe, const struct span *texts, const bool *bare,
+               struct chunk *chunk)
 {
     struct cell key = CELL_EMPTY, values[LIMIT_COLUMNS + 1];
     uint8_t mark = 0;
-    int r = parse_key(mapping, texts, bare, chunk, &key, &mark);
+    int r = parse_key(recipe, texts, bare, chunk, &key, &mark);
 
-    for (size_t slot = 0; r == 0 && slot < mapping->value_count; slot++) {
-        size_t source = mapping->slots[slot];
+    for (size_t slot = 0; r == 0 && slot < recipe->value_count; slot++) {
+        size_t source = recipe->slots[slot];
 
-        if (source == MAPPING_NONE)
+        if (source == RECIPE_NONE)
             values[slot] = cell_number(1);
         else
-            r = parse_value(mapping->schema->slots[slot], texts[source], bare && bare[source],
-                            chunk, &values[slot]);
+            r = parse_value(recipe->schema->slots[slot], texts[source], bare && bare[source], chunk,
+                            &values[slot]);
     }
     if (r != 0)
         return r;
     record_append(&chunk->records, key, mark,
-                  mapping->with_lines ? chunk_line(chunk, chunk->place) : 0, values,
-                  mapping->value_count);
+                  recipe->with_lines ? chunk_line(chunk, chunk->place) : 0, values,
+                  recipe->value_count);
     chunk->rows++;
     return chunk->records.failed ? error_memory(&chunk->error) : 0;
 }
