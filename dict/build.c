@@ -17,8 +17,6 @@
 /* With less memory than this each, more builders would only make smaller shards. */
 #define LEAST_BUILDER_MEMORY (2 * MIB)
 
-#define OVERFLOWED 1
-
 /* What the builders of one run share. */
 struct site {
     struct task task;
@@ -70,7 +68,7 @@ static int fold_records(void *context, struct span records, struct error *error)
             return (int)taken;
         builder->rows_folded += (uint64_t)taken;
         if (records.size > 0 && builder->fold.rows.count > 1)
-            return OVERFLOWED;
+            return FOLD_FULL;
         /* No split can part one key's rows. */
         if (records.size > 0)
             builder->limits.bytes *= 2;
@@ -82,7 +80,7 @@ static int fold_region(struct builder *builder, const struct partitions *from, s
                        uint64_t rows, struct error *error)
 {
     const struct site *site = builder->site;
-    const struct fold_limits none = {SIZE_MAX, SIZE_MAX};
+    const struct fold_limits none = {SIZE_MAX / 2, SIZE_MAX / 2};
 
     builder->limits = region.depth < ADDRESS_BITS ? site->limits : none;
     builder->rows_folded = 0;
@@ -103,10 +101,14 @@ static int pack_region(struct builder *builder, struct region region, struct err
     if (site->batch->origin == ORIGIN_SNAPSHOT)
         rows_remove_deleted(&builder->fold.rows);
 
-    int r = resolve(&builder->fold, site->batch->change, site->below, &builder->tally, error);
+    /* The states below may be far larger than the rows that are added to them. */
+    size_t most_bytes = builder->fold.arena.used + builder->limits.bytes;
+    struct tally tally;
+    int r = resolve(&builder->fold, site->batch->change, site->below, most_bytes, &tally, error);
 
-    if (r < 0)
+    if (r != 0)
         return r;
+    tally_add(&builder->tally, &tally);
     return run_writer_add(&site->writer, &builder->packer, &builder->fold.rows, region, error);
 }
 
@@ -129,8 +131,10 @@ static int build_region(struct builder *builder, const struct partitions *from,
     if (bits == 0 || region.depth == ADDRESS_BITS || amount.rows == 1 ||
         (bits == 1 && from != &builder->site->batch->partitions)) {
         r = fold_region(builder, from, region, amount.rows, error);
-        if (r != OVERFLOWED)
-            return r < 0 ? r : pack_region(builder, region, error);
+        if (r == 0)
+            r = pack_region(builder, region, error);
+        if (r != FOLD_FULL)
+            return r;
         bits = bit_width(amount.rows * 3 / 2 / builder->rows_folded);
     }
 
@@ -171,17 +175,13 @@ static void builder_free(struct builder *builder)
 static void builder_report(const struct builder *builder, int failure, const struct error *error)
 {
     struct site *site = builder->site;
-    struct tally *tally = &site->built.tally;
     HOLD(&site->lock);
 
     if (failure && !site->failure) {
         site->failure = failure;
         site->error = *error;
     }
-    tally->keys += builder->tally.keys;
-    tally->added += builder->tally.added;
-    tally->deleted += builder->tally.deleted;
-    tally->dead_bytes += builder->tally.dead_bytes;
+    tally_add(&site->built.tally, &builder->tally);
     site->built.spilled_bytes += builder->spilled_bytes;
 }
 

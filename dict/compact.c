@@ -67,15 +67,13 @@ static void set_claims(const struct job *job, bool claimed)
 static int claim(struct job *job, bool at_rest, struct error *error)
 {
     const struct budget *size = &dictionary_engine(job->dictionary)->size;
-    bool cramped = size->used > size->limit - size->limit / 8;
 
     dictionary_lock(job->dictionary);
 
     int r = dictionary_pin(job->dictionary, &job->version, error);
 
     if (r == 0) {
-        job->run_count =
-            at_rest ? plan_at_rest(job->version, cramped) : plan_while_busy(job->version);
+        job->run_count = plan_in_background(job->version, at_rest, size);
         set_claims(job, true);
     }
     dictionary_unlock(job->dictionary);
@@ -108,7 +106,7 @@ static int join_claimed(struct job *job, struct error *error)
         .grant = &grant,
         .version = job->version,
         .run_count = job->run_count,
-        .overdraw = version_sizes(job->version).stored_rows > job->version->rows,
+        .overdraw = plan_reclaims(job->version),
         .wanted = is_wanted,
         .context = job,
     };

@@ -37,6 +37,9 @@ struct fold_limits {
     size_t bytes;
 };
 
+/* A result: the rows do not fit in one fold, and must be split. */
+#define FOLD_FULL 1
+
 /* What fits in `memory`, leaving room to pack the rows. */
 struct fold_limits fold_limits(size_t memory, size_t width);
 

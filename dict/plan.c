@@ -37,30 +37,39 @@ static bool is_wasteful(const struct version *version, double share)
             (double)dead_bytes > share * (double)sizes.bytes);
 }
 
+/* How many of the newest runs, none of them claimed, fit in `bytes`. */
+static size_t runs_within(const struct version *version, uint64_t bytes)
+{
+    size_t count = 0;
+
+    for (; count < version->run_count; count++) {
+        const struct run *run = version->runs[count];
+
+        if (run->claimed || run->figures.bytes > bytes)
+            break;
+        bytes -= run->figures.bytes;
+    }
+    return count;
+}
+
 size_t plan_at_commit(const struct version *version)
 {
-    size_t free_runs = 0, tiny_runs = 0;
-    uint64_t bytes = 0;
-
-    for (; free_runs < version->run_count && !version->runs[free_runs]->claimed; free_runs++) {
-        bytes += version->runs[free_runs]->figures.bytes;
-        tiny_runs += bytes <= TINY_RUNS_BYTES;
-    }
-    if (free_runs > MOST_WAITING_RUNS)
+    if (runs_within(version, UINT64_MAX) > MOST_WAITING_RUNS)
         return by_size(version, MOST_WAITING_RUNS, 1);
-    return by_size(version, tiny_runs, 1);
+    return by_size(version, runs_within(version, TINY_RUNS_BYTES), 1);
 }
 
-size_t plan_while_busy(const struct version *version)
+bool plan_reclaims(const struct version *version)
 {
-    if (is_wasteful(version, 0.5))
-        return version->run_count;
-    return by_size(version, version->run_count, 0.25);
+    return is_wasteful(version, 0.01);
 }
 
-size_t plan_at_rest(const struct version *version, bool cramped)
+size_t plan_in_background(const struct version *version, bool at_rest, const struct budget *size)
 {
-    if (is_wasteful(version, cramped ? 0 : 0.1))
+    size_t used = size->used, left = size->limit - MIN(used, size->limit);
+    bool cramped = left < size->limit / 8;
+
+    if (cramped ? plan_reclaims(version) : is_wasteful(version, at_rest ? 0.1 : 0.5))
         return version->run_count;
-    return by_size(version, version->run_count, 4);
+    return by_size(version, runs_within(version, left / 2), at_rest ? 4 : 0.25);
 }

@@ -6,13 +6,17 @@
  */
 #pragma once
 
+#include "dict/budget.h"
 #include "dict/version.h"
 
 /* For a commit to do before it publishes: tiny runs, or more if the compactor has fallen behind. */
 size_t plan_at_commit(const struct version *version);
 
-/* For the compactor while commits keep coming: rewrites little. */
-size_t plan_while_busy(const struct version *version);
+/* Whether joining all runs would give back enough to be worth passing `size` for a while. */
+bool plan_reclaims(const struct version *version);
 
-/* For the compactor once they stop: leaves few runs. With `cramped`, gives back all dead space. */
-size_t plan_at_rest(const struct version *version, bool cramped);
+/*
+ * For the compactor. While commits keep coming it rewrites little; `at_rest` it leaves few runs.
+ * Only a join that reclaims may take more than half of what is left of `size`.
+ */
+size_t plan_in_background(const struct version *version, bool at_rest, const struct budget *size);

@@ -42,7 +42,7 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, s
 }
 
 static int resolve_all(struct fold *fold, enum change change, const struct version *below,
-                       struct tally *tally, struct error *error)
+                       size_t most_bytes, struct tally *tally, struct error *error)
 {
     struct rows *rows = &fold->rows;
     struct hit hits[STRETCH];
@@ -55,6 +55,8 @@ static int resolve_all(struct fold *fold, enum change change, const struct versi
         for (; r >= 0 && end > start; end--) {
             const struct hit *hit = &hits[end - 1 - start];
 
+            if (fold->arena.used > most_bytes)
+                return FOLD_FULL;
             r = change == CHANGE_DELETE ? resolve_deleted(rows, end - 1, hit, tally)
                                         : resolve_added(fold, end - 1, hit, tally, error);
             if (r == 0)
@@ -68,17 +70,17 @@ static int resolve_all(struct fold *fold, enum change change, const struct versi
     return 0;
 }
 
-int resolve(struct fold *fold, enum change change, const struct version *below, struct tally *tally,
-            struct error *error)
+int resolve(struct fold *fold, enum change change, const struct version *below, size_t most_bytes,
+            struct tally *tally, struct error *error)
 {
     int r = 0;
 
-    tally->keys += fold->rows.count;
+    *tally = (struct tally){.keys = fold->rows.count};
     if (below)
-        r = resolve_all(fold, change, below, tally, error);
+        r = resolve_all(fold, change, below, most_bytes, tally, error);
     else if (change == CHANGE_DELETE)
         fold->rows.count = 0;
     else
-        tally->added += fold->rows.count;
-    return r < 0 ? r : fold_finish(fold, error);
+        tally->added = fold->rows.count;
+    return r != 0 ? r : fold_finish(fold, error);
 }

@@ -15,6 +15,17 @@ struct tally {
     uint64_t dead_bytes;
 };
 
-/* `below` is NULL if the run will be the only one. The rows may then borrow from it. */
-int resolve(struct fold *fold, enum change change, const struct version *below, struct tally *tally,
-            struct error *error);
+static inline void tally_add(struct tally *sum, const struct tally *more)
+{
+    sum->keys += more->keys;
+    sum->added += more->added;
+    sum->deleted += more->deleted;
+    sum->dead_bytes += more->dead_bytes;
+}
+
+/*
+ * `below` is NULL if the run will be the only one; else the rows may come to borrow from it.
+ * Returns FOLD_FULL, with the fold spoilt, if the states from below take it past `most_bytes`.
+ */
+int resolve(struct fold *fold, enum change change, const struct version *below, size_t most_bytes,
+            struct tally *tally, struct error *error);

@@ -1,7 +1,9 @@
 # Each name is a program, built from test_NAME.c.
 unit_tests = [
   'budget',
+  'engine',
   'shard',
+  'spilling',
   'table',
 ]
 
