@@ -45,12 +45,7 @@ static int check_version(struct check *check, const struct manifest *manifest, s
 
     if (r < 0 || !version->ranges)
         return r;
-
-    /* The first lookup verifies the index, whatever it finds. */
-    struct probe probe = {.key = cell_number(0)};
-    struct hit hit;
-
-    r = range_index_find(version->ranges, &probe, 1, &hit, error);
+    r = range_index_find(version->ranges, NULL, 0, NULL, error); /* its first use verifies it */
     if (r == 0)
         check->bytes += image_bytes(version->range_image).size;
     return r;

@@ -30,7 +30,6 @@ struct snapshot_reader {
     uint64_t digest, rows;
 
     struct cell cells[LIMIT_COLUMNS + 1]; /* a key's parts, then a row's values */
-    struct arena scratch;
     struct buffer records;
 };
 
@@ -38,24 +37,6 @@ static int damaged(const struct snapshot_reader *reader, const char *what, struc
 {
     return error_set(error, -EBADMSG, "the snapshot is damaged at byte %" PRIu64 ": %s",
                      reader->offset, what);
-}
-
-/* A key that would not come out of its own parts could never be looked up. */
-static int check_key(struct snapshot_reader *reader, struct cell key, struct error *error)
-{
-    const struct schema *schema = reader->schema;
-    bool fits = key_split(schema, key, reader->cells);
-    struct cell joined;
-
-    for (size_t i = 0; fits && i < schema->part_count; i++)
-        fits = column_accepts(schema->parts[i], reader->cells[i]);
-    arena_clear(&reader->scratch);
-
-    int r = fits ? key_join(schema, reader->cells, &reader->scratch, &joined, error) : -EBADMSG;
-
-    if (r == -EBADMSG || (r == 0 && !cell_equal(joined, key)))
-        return damaged(reader, "a key does not fit its schema", error);
-    return r;
 }
 
 static int read_values(struct snapshot_reader *reader, const struct hit *hit, struct error *error)
@@ -100,10 +81,12 @@ static int read_rows(struct snapshot_reader *reader, const struct shard *shard, 
     while (shard_next(&cursor, &key, &hit)) {
         uint8_t mark = hit_mark(&hit);
         size_t width = mark & MARK_DELETED ? 0 : reader->schema->value_count;
-        int r = check_key(reader, key, error);
 
-        if (r == 0 && width > 0)
-            r = read_values(reader, &hit, error);
+        if (!key_split(reader->schema, key, reader->cells))
+            return damaged(reader, "a key does not fit its schema", error);
+
+        int r = width > 0 ? read_values(reader, &hit, error) : 0;
+
         if (r < 0)
             return r;
         record_append(&reader->records, key, mark, 0, reader->cells, width);
@@ -208,7 +191,7 @@ int snapshot_reader_new(struct batch *batch, struct grant *grant, struct snapsho
     reader->row_limit = limit_row_size(grant->budget->limit);
     reader->stage = take_header_prefix;
     reader->wanted = SNAPSHOT_AT_SCHEMA;
-    reader->piece.grant = reader->scratch.grant = reader->records.grant = grant;
+    reader->piece.grant = reader->records.grant = grant;
     *result = reader;
     return 0;
 }
@@ -219,7 +202,6 @@ void snapshot_reader_free(struct snapshot_reader *reader)
         return;
     schema_unrefp(&reader->schema);
     buffer_free(&reader->piece);
-    arena_free(&reader->scratch);
     buffer_free(&reader->records);
     free(reader);
 }
