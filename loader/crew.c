@@ -166,8 +166,12 @@ int crew_new(struct intake *intake, const struct format *format, void *state, st
             .scratch.grant = &intake->grant,
             .records_most = 2 * chunk_size,
         };
+    if (pipeline_new(pool, depth, &stages, crew, &crew->pipeline) < 0) {
+        crew_free(crew);
+        return error_memory(error);
+    }
     *result = crew;
-    return pipeline_new(pool, depth, &stages, crew, &crew->pipeline) < 0 ? error_memory(error) : 0;
+    return 0;
 }
 
 void crew_free(struct crew *crew)
