@@ -16,7 +16,8 @@ struct engine_options {
     /* Hears of troubles that no request is waiting for. May be NULL. */
     void (*report)(const char *message);
 
-    const struct io *io; /* how the store is written; NULL for io_system */
+    const struct io *io;  /* how the store is written; NULL for io_system */
+    size_t journal_slack; /* how far the journal may outgrow twice its content; 0 for the default */
 };
 
 struct engine {

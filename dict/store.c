@@ -13,7 +13,7 @@
 #include "dict/limit.h"
 
 /* A small store checkpoints once in this many bytes of records, which replay in a millisecond. */
-#define CHECKPOINT_SLACK MIB
+#define DEFAULT_SLACK MIB
 
 struct store {
     struct engine *engine;
@@ -133,14 +133,15 @@ static int checkpoint(struct store *store, struct error *error)
 /* The old journal is as good as a new one, so no commit fails for this. */
 static void checkpoint_if_due(struct store *store)
 {
+    size_t slack = store->engine->options.journal_slack ?: DEFAULT_SLACK;
     struct error error;
 
-    if (store->journal.size < MAX(2 * store->weight + CHECKPOINT_SLACK, store->retry_size))
+    if (store->journal.size < MAX(2 * store->weight + slack, store->retry_size))
         return;
 
     int r = checkpoint(store, &error);
 
-    store->retry_size = r < 0 ? store->journal.size + CHECKPOINT_SLACK : 0;
+    store->retry_size = r < 0 ? store->journal.size + slack : 0;
     if (r < 0 && store->folder.report) {
         error_prefix(&error, r, "cannot shorten the journal: ");
         store->folder.report(error.message);

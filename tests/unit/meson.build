@@ -1,13 +1,25 @@
 # Each name is a program, built from test_NAME.c.
 unit_tests = [
   'budget',
+  'catalog',
+  'damage',
   'engine',
+  'power_cut',
+  'scarcity',
   'shard',
+  'snapshot',
   'spilling',
   'table',
 ]
 
+# Functions that a program stands in front of, to make them fail.
+wrapped = {'scarcity': ['calloc', 'malloc', 'mmap64', 'pwrite64', 'realloc', 'strdup']}
+
 foreach name : unit_tests
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, cmocka])
+  wraps = []
+  foreach function : wrapped.get(name, [])
+    wraps += '-Wl,--wrap=' + function
+  endforeach
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, cmocka], link_args: wraps)
   test(name, program, suite: 'unit', timeout: 300)
 endforeach

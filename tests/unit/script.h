@@ -1,0 +1,354 @@
+/*
+ * Scripts of changes to a catalog, for the tests of the store. A digest stands for everything that
+ * a catalog serves, and the same script played without a store says what each digest should be.
+ */
+#pragma once
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "dict/catalog.h"
+#include "dict/commit.h"
+#include "dict/compact.h"
+#include "dict/image_parts.h"
+#include "dict/store.h"
+#include "loader/load.h"
+#include "loader/snapshot.h"
+#include "tests/unit/check.h"
+
+#define assert_done(call, error)                        \
+    do {                                                \
+        int code_ = (call);                             \
+        if (code_ < 0)                                  \
+            fail_msg("%d: %s", code_, (error).message); \
+    } while (0)
+
+struct stage {
+    char path[PATH_MAX];
+    struct engine_options options;
+    struct catalog *catalog;
+    struct error error;
+};
+
+struct step {
+    int (*play)(struct stage *stage, struct dictionary *dictionary, const struct step *step);
+    const char *name;
+    const char *text;             /* a new name, or settings */
+    unsigned first, count, width; /* keys, and how many characters each value has */
+    enum change change;
+};
+
+static inline int skip_sync(UNUSED int fd)
+{
+    return 0;
+}
+
+/* A fresh folder, as the store of a catalog that is not open yet. */
+static inline void stage_init(struct stage *stage)
+{
+    static struct io without_sync;
+    const char *temporary = getenv("TMPDIR");
+
+    without_sync = io_system;
+    without_sync.sync = skip_sync;
+    *stage = (struct stage){
+        .options = {.store = stage->path,
+                    .size = 1024 * MIB,
+                    .work_mem = 64 * MIB,
+                    .max_load_factor = 0.9,
+                    .threads = 1,
+                    .io = &without_sync},
+    };
+    snprintf(stage->path, sizeof(stage->path), "%s/dictfs-test.XXXXXX",
+             temporary ? temporary : "/tmp");
+    assert_non_null(mkdtemp(stage->path));
+}
+
+static inline void stage_close(struct stage *stage)
+{
+    catalog_close(TAKE(stage->catalog));
+}
+
+static inline int stage_reopen(struct stage *stage)
+{
+    stage_close(stage);
+    return catalog_open(&stage->options, &stage->catalog, &stage->error);
+}
+
+/* Counts the files in the folder, and with `remove` removes them. */
+static inline size_t stage_files(const struct stage *stage, bool remove)
+{
+    DIR *listing = opendir(stage->path);
+    size_t count = 0;
+
+    for (struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.')
+            count += !remove || unlinkat(dirfd(listing), entry->d_name, 0) == 0;
+    if (listing)
+        closedir(listing);
+    return count;
+}
+
+static inline void stage_clear(struct stage *stage)
+{
+    stage_close(stage);
+    stage_files(stage, true);
+}
+
+static inline void stage_free(struct stage *stage)
+{
+    stage_clear(stage);
+    rmdir(stage->path);
+}
+
+static inline void stage_settle(const struct stage *stage)
+{
+    compactor_settle(catalog_engine(stage->catalog)->compactor);
+}
+
+static inline void assert_no_orphans(const struct stage *stage)
+{
+    size_t count, files = 1; /* the journal */
+
+    stage_settle(stage);
+
+    struct manifest *const *manifests =
+        store_manifests(catalog_engine(stage->catalog)->store, &count);
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < manifests[i]->image_count; j++)
+            files += image_is_file(manifests[i]->images[j]);
+    assert_int_equal(stage_files(stage, false), files);
+}
+
+static inline int load_text(struct dictionary *dictionary, enum change change,
+                            const char *file_name, struct span text, struct error *error)
+{
+    struct load_options options = {.change = change, .file_name = file_name};
+    CLEANUP(load_freep) struct load *load = NULL;
+    int r = load_new(dictionary, &options, &load, error);
+
+    if (r == 0)
+        r = load_write(load, text, error);
+    return r < 0 ? r : load_commit(load, error);
+}
+
+/* Every third key is text, and no two steps give a key the same value. */
+static inline int play_load(struct stage *stage, struct dictionary *dictionary,
+                            const struct step *step)
+{
+    CLEANUP(buffer_free) struct buffer text = {.data = NULL};
+    struct random random = {scramble(step->first + ((uint64_t)step->width << 32)) + step->count};
+
+    buffer_reserve(&text, (size_t)step->count * (step->width + 16));
+    for (unsigned key = step->first; key < step->first + step->count && !text.failed; key++) {
+        buffer_put(&text, key % 3 || step->text ? SPAN("") : SPAN("k"));
+        buffer_put_number(&text, key);
+        buffer_put(&text, step->width ? SPAN("\t") : SPAN(""));
+        for (uint64_t i = 0, bits = 0; i < step->width; i++, bits >>= 4) {
+            bits = i % 16 ? bits : random_next(&random);
+            buffer_put_byte(&text, (char)('a' + bits % 16));
+        }
+        buffer_put_byte(&text, '\n');
+    }
+    if (text.failed)
+        return error_memory(&stage->error);
+    return load_text(dictionary, step->change, "a.noheader.tsv", buffer_span(&text), &stage->error);
+}
+
+static inline int play_schema(struct stage *stage, struct dictionary *dictionary,
+                              const struct step *step)
+{
+    return commit_schema(dictionary, span_of(step->text), true, &stage->error);
+}
+
+static inline int play_rename(struct stage *stage, struct dictionary *dictionary,
+                              const struct step *step)
+{
+    return catalog_rename(stage->catalog, dictionary, step->text, true, &stage->error);
+}
+
+static inline int play_chown(struct stage *stage, struct dictionary *dictionary,
+                             const struct step *step)
+{
+    return catalog_set_access(stage->catalog, dictionary, (struct access){step->first, 7, 0750},
+                              &stage->error);
+}
+
+static inline int play_drop(struct stage *stage, struct dictionary *dictionary,
+                            UNUSED const struct step *step)
+{
+    return catalog_drop(stage->catalog, dictionary, &stage->error);
+}
+
+// clang-format off
+#define ADD(name, first, count, width) {play_load, name, NULL, first, count, width, CHANGE_ADD}
+#define ADD_NUMBERS(name, first, count, width) {play_load, name, "", first, count, width, CHANGE_ADD}
+#define REPLACE(name, first, count, width) {play_load, name, NULL, first, count, width, CHANGE_REPLACE}
+#define DELETE(name, first, count) {play_load, name, NULL, first, count, 0, CHANGE_DELETE}
+#define SCHEMA(of, settings) {.play = play_schema, .name = (of), .text = (settings)}
+#define RENAME(from, to) {.play = play_rename, .name = (from), .text = (to)}
+#define CHOWN(of, owner) {.play = play_chown, .name = (of), .first = (owner)}
+#define DROP(which) {.play = play_drop, .name = (which)}
+// clang-format on
+
+/* A step on a name that is free makes the dictionary, in the same commit. */
+static inline int stage_play(struct stage *stage, const struct step *step)
+{
+    CLEANUP(dictionary_unrefp)
+    struct dictionary *dictionary = catalog_find(stage->catalog, step->name);
+    int r = dictionary ? 0
+                       : catalog_draft(stage->catalog, step->name, (struct access){1, 2, 0700},
+                                       &dictionary, &stage->error);
+
+    return r < 0 ? r : step->play(stage, dictionary, step);
+}
+
+/* Plays steps that must work, with the merges that follow each. */
+static inline void stage_play_all(struct stage *stage, const struct step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        assert_done(stage_play(stage, &steps[i]), stage->error);
+        stage_settle(stage);
+    }
+}
+
+static inline uint64_t digest_cell(uint64_t digest, struct cell cell)
+{
+    if (cell_has_bytes(cell))
+        return XXH3_64bits_withSeed(cell.data, cell.size, digest + cell.kind);
+    return scramble(scramble(digest + cell.kind) + cell.number);
+}
+
+/* Lists the rows and looks each up again. Their order does not count. */
+static inline int digest_rows(const struct version *version, uint64_t *digest, struct error *error)
+{
+    struct version_cursor cursor = {.version = version};
+    struct cell key;
+    struct hit hit;
+    int r;
+
+    *digest = version->rows;
+    while ((r = version_next(&cursor, &key, &hit, 1, error)) > 0) {
+        uint64_t row = digest_cell(0, key);
+        struct probe probe = {.key = key};
+        struct hit unused;
+
+        r = version_find(version, &key, 1, &hit, error);
+        if (r == 0)
+            r = version_lookup(version, &probe, 1, &unused, error); /* uses a range index */
+        if (r < 0)
+            return r;
+        for (size_t slot = 0; hit.shard && slot < version->schema->value_count; slot++)
+            row = digest_cell(row, hit_value(&hit, slot));
+        *digest += hit.shard ? row + hit_mark(&hit) : 0;
+    }
+    return r < 0 ? r : version_check(version, error);
+}
+
+/* Of the rows and the schema. */
+static inline int digest_version(struct dictionary *dictionary, uint64_t *digest,
+                                 struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(buffer_free) struct buffer schema = {.data = NULL};
+    int r = dictionary_pin(dictionary, &version, error);
+
+    if (r == 0)
+        r = digest_rows(version, digest, error);
+    if (r < 0)
+        return r;
+    schema_format(version->schema, &schema);
+    *digest = XXH3_64bits_withSeed(schema.data, schema.size, *digest);
+    return 0;
+}
+
+static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, struct error *error)
+{
+    struct dictionary **list = NULL;
+    size_t count = 0;
+    int r = catalog_list(catalog, &list, &count);
+
+    *digest = 0;
+    for (size_t i = 0; r == 0 && i < count; i++) {
+        struct dictionary_facts facts = dictionary_facts(list[i]);
+        uint64_t fields[] = {0,
+                             facts.loads,
+                             facts.last_load.rows,
+                             facts.access.owner,
+                             facts.access.group,
+                             facts.access.mode,
+                             XXH3_64bits(facts.name, strlen(facts.name))};
+
+        r = digest_version(list[i], &fields[0], error);
+        *digest = XXH3_64bits_withSeed(fields, sizeof(fields), *digest);
+    }
+    catalog_list_free(list, count);
+    return r;
+}
+
+static inline uint64_t stage_digest(struct stage *stage)
+{
+    uint64_t digest;
+
+    assert_done(digest_catalog(stage->catalog, &digest, &stage->error), stage->error);
+    return digest;
+}
+
+/* Sets expected[n], for n from 0 to `count`, to the digest after n steps. */
+static inline void script_expect(const struct step *steps, size_t count, uint64_t *expected)
+{
+    struct stage stage;
+
+    stage_init(&stage);
+    stage.options.store = NULL;
+    assert_done(stage_reopen(&stage), stage.error);
+    for (size_t i = 0; i <= count; i++) {
+        expected[i] = stage_digest(&stage);
+        stage_play_all(&stage, steps + i, i < count);
+    }
+    stage_free(&stage);
+}
+
+static inline int take_snapshot(struct dictionary *dictionary, struct buffer *file,
+                                struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct snapshot_writer *writer = NULL;
+    int r = dictionary_pin(dictionary, &version, error);
+
+    if (r == 0)
+        r = snapshot_writer_new(version, &writer, error);
+    if (r == 0)
+        r = snapshot_writer_read(writer, 0, snapshot_writer_size(writer), file, error);
+    snapshot_writer_free(writer);
+    return r;
+}
+
+static inline int stage_set_up(void **state)
+{
+    static struct stage stage;
+
+    stage_init(&stage);
+    *state = &stage;
+    return 0;
+}
+
+static inline int stage_tear_down(void **state)
+{
+    stage_free(*state);
+    return 0;
+}
+
+/* A test whose state is a fresh stage. */
+#define STAGED(test) cmocka_unit_test_setup_teardown(test, stage_set_up, stage_tear_down)
+
+/* Opens the stage's catalog afresh, and plays the steps that follow. */
+#define PLAY(stage, ...)                                   \
+    do {                                                   \
+        const struct step steps_[] = {__VA_ARGS__};        \
+        assert_done(stage_reopen(stage), (stage)->error);  \
+        stage_play_all(stage, steps_, ARRAY_SIZE(steps_)); \
+    } while (0)

@@ -1,0 +1,219 @@
+/* The catalog, and the images and store beneath it, when nothing goes wrong. */
+#include <sys/stat.h>
+
+#include "dict/journal.h"
+#include "dict/limit.h"
+#include "tests/unit/script.h"
+
+#define APPENDERS 4
+#define PIECES 40 /* for each */
+#define PIECE_SIZE (100 * KIB)
+
+static const struct access access_bits = {1, 2, 0700};
+
+struct appender {
+    pthread_t thread;
+    struct image *image;
+    char letter;
+    int status;
+    uint64_t offsets[PIECES];
+};
+
+static void *append_pieces(void *argument)
+{
+    struct appender *appender = argument;
+    char piece[PIECE_SIZE];
+    struct error error;
+
+    for (size_t i = 0; i < PIECES && appender->status == 0; i++) {
+        memset(piece, appender->letter + (int)i, sizeof(piece));
+
+        /* The first piece is tiny, so that the image has bytes to take along when it moves. */
+        appender->status = image_append(appender->image, (struct span){piece, i ? PIECE_SIZE : 8},
+                                        &appender->offsets[i], &error);
+    }
+    return NULL;
+}
+
+static void an_image_keeps_what_several_threads_append(void **state)
+{
+    struct stage *stage = *state;
+    struct appender appenders[APPENDERS];
+    struct image *image;
+
+    assert_done(stage_reopen(stage), stage->error);
+
+    struct engine *engine = catalog_engine(stage->catalog);
+
+    assert_done(image_new(engine, false, &image, &stage->error), stage->error);
+    for (size_t i = 0; i < APPENDERS; i++) {
+        appenders[i] = (struct appender){.image = image, .letter = (char)(i * PIECES)};
+        assert_int_equal(thread_start(&appenders[i].thread, append_pieces, &appenders[i]), 0);
+    }
+    for (size_t i = 0; i < APPENDERS; i++)
+        pthread_join(appenders[i].thread, NULL);
+    assert_done(image_seal(image, &stage->error), stage->error);
+
+    struct span bytes = image_bytes(image);
+
+    assert_int_equal(bytes.size, APPENDERS * (8 + (PIECES - 1) * PIECE_SIZE));
+    assert_int_equal(engine->size.used, bytes.size);
+    for (size_t n = 0; n < (size_t)APPENDERS * PIECES; n++) {
+        const char *piece = bytes.data + appenders[n / PIECES].offsets[n % PIECES];
+
+        assert_int_equal(appenders[n / PIECES].status, 0);
+        assert_int_equal((uint8_t)*piece, n);
+        assert_int_equal(memcmp(piece, piece + 1, (n % PIECES ? PIECE_SIZE : 8) - 1), 0);
+    }
+    image_unref(image);
+    assert_int_equal(engine->size.used, 0);
+    assert_int_equal(stage_files(stage, false), stage->options.store != NULL);
+}
+
+static void so_does_an_image_in_memory(void **state)
+{
+    ((struct stage *)*state)->options.store = NULL;
+    an_image_keeps_what_several_threads_append(state);
+}
+
+static void past_size_a_load_fails_but_a_delete_works(void **state)
+{
+    struct stage *stage = *state;
+
+    PLAY(stage, ADD("a", 0, 50, 4000), ADD("b", 0, 3, 5));
+    stage->options.size = catalog_engine(stage->catalog)->size.used - 1;
+    PLAY(stage, DELETE("a", 0, 1));
+    stage->options.size = 100 * KIB;
+    assert_done(stage_reopen(stage), stage->error);
+    assert_int_equal(stage_play(stage, &(struct step)ADD("b", 9, 1, 1)), -ENOSPC);
+    assert_non_null(strstr(stage->error.message, "size="));
+    PLAY(stage, DELETE("a", 1, 40), ADD("b", 9, 1, 1), DROP("a"));
+}
+
+static void a_file_stays_until_its_last_reader_is_done(void **state)
+{
+    struct stage *stage = *state;
+    struct version *version;
+    uint64_t before, after;
+
+    PLAY(stage, ADD("a", 0, 20, 4000));
+
+    CLEANUP(dictionary_unrefp) struct dictionary *dictionary = catalog_find(stage->catalog, "a");
+
+    assert_done(dictionary_pin(dictionary, &version, &stage->error), stage->error);
+    assert_done(digest_rows(version, &before, &stage->error), stage->error);
+    stage_play_all(stage, &(struct step)REPLACE("a", 0, 1, 1), 1);
+    assert_int_equal(stage_files(stage, false), 2);
+    assert_done(digest_rows(version, &after, &stage->error), stage->error);
+    assert_int_equal(after, before);
+    version_unref(version);
+    assert_int_equal(stage_files(stage, false), 1);
+}
+
+static void a_name_has_one_holder(void **state)
+{
+    struct stage *stage = *state;
+    CLEANUP(dictionary_unrefp) struct dictionary *draft = NULL, *a = NULL, *b = NULL;
+    const struct step load = ADD("", 0, 1, 1);
+    struct error error;
+
+    assert_done(stage_reopen(stage), stage->error);
+    assert_done(catalog_draft(stage->catalog, "a", access_bits, &draft, &error), error);
+    assert_null(catalog_find(stage->catalog, "a"));
+    assert_done(catalog_create(stage->catalog, "a", access_bits, &a, &error), error);
+    assert_int_equal(play_load(stage, draft, &load), -EEXIST);
+    assert_int_equal(catalog_create(stage->catalog, "a", access_bits, &b, &error), -EEXIST);
+    assert_done(catalog_create(stage->catalog, "b", access_bits, &b, &error), error);
+    assert_true(dictionary_seed(a) != dictionary_seed(b));
+
+    assert_int_equal(catalog_rename(stage->catalog, b, "a", false, &error), -EEXIST);
+    assert_done(catalog_rename(stage->catalog, b, "a", true, &error), error);
+    assert_false(dictionary_is_listed(a));
+    assert_int_equal(play_load(stage, a, &load), -ENOENT);
+    assert_int_equal(catalog_drop(stage->catalog, a, &error), -ENOENT);
+    assert_done(play_load(stage, b, &load), stage->error);
+}
+
+static void ten_thousand_dictionaries_come_back_in_order(void **state)
+{
+    struct stage *stage = *state;
+    struct dictionary **list, *dictionary;
+    char name[16];
+    size_t count;
+
+    assert_done(stage_reopen(stage), stage->error);
+    for (unsigned i = 0; i < LIMIT_DICTIONARIES; i++) {
+        snprintf(name, sizeof(name), "%04u", i * 7919 % LIMIT_DICTIONARIES);
+        assert_done(catalog_create(stage->catalog, name, access_bits, &dictionary, &stage->error),
+                    stage->error);
+        dictionary_unref(dictionary);
+    }
+    assert_done(stage_reopen(stage), stage->error);
+    assert_int_equal(catalog_create(stage->catalog, "x", access_bits, &dictionary, &stage->error),
+                     -ENOSPC);
+    assert_non_null(strstr(stage->error.message, "10000"));
+
+    assert_int_equal(catalog_list(stage->catalog, &list, &count), 0);
+    assert_int_equal(count, LIMIT_DICTIONARIES);
+    for (unsigned i = 0; i < count; i++) {
+        snprintf(name, sizeof(name), "%04u", i);
+        dictionary = catalog_find(stage->catalog, name);
+        assert_ptr_equal(dictionary, list[i]);
+        dictionary_unref(dictionary);
+    }
+    catalog_list_free(list, count);
+}
+
+static size_t journal_size(const struct stage *stage)
+{
+    struct stat status;
+    int folder = store_folder(catalog_engine(stage->catalog)->store)->fd;
+
+    assert_int_equal(fstatat(folder, JOURNAL_NAME, &status, 0), 0);
+    return (size_t)status.st_size;
+}
+
+static void one_key_adds_little_to_the_journal_of_a_large_dictionary(void **state)
+{
+    struct stage *stage = *state;
+
+    PLAY(stage, ADD("a", 0, 50000, 20));
+
+    size_t before = journal_size(stage);
+
+    stage_play_all(stage, &(struct step)ADD("a", 7, 1, 5), 1);
+    assert_in_range(journal_size(stage) - before, 1, 512);
+    assert_int_equal(stage_files(stage, false), 2);
+}
+
+static void the_journal_stays_small(void **state)
+{
+    struct stage *stage = *state;
+
+    PLAY(stage, ADD("a", 0, 20, 4000));
+    for (unsigned i = 0; i < 200; i++) {
+        stage_play_all(stage, &(struct step)REPLACE("b", i, 4, 10000), 1);
+        assert_true(journal_size(stage) < MIB + 200 * KIB);
+    }
+
+    uint64_t digest = stage_digest(stage);
+
+    assert_done(stage_reopen(stage), stage->error);
+    assert_int_equal(stage_digest(stage), digest);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STAGED(an_image_keeps_what_several_threads_append),
+        STAGED(so_does_an_image_in_memory),
+        STAGED(past_size_a_load_fails_but_a_delete_works),
+        STAGED(a_file_stays_until_its_last_reader_is_done),
+        STAGED(a_name_has_one_holder),
+        STAGED(ten_thousand_dictionaries_come_back_in_order),
+        STAGED(one_key_adds_little_to_the_journal_of_a_large_dictionary),
+        STAGED(the_journal_stays_small),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,172 @@
+/* A snapshot gives back its version, and any change to its bytes is refused. */
+#include "loader/snapshot_format.h"
+#include "tests/unit/script.h"
+
+/* Makes "a", in several runs that overwrite and delete each other's rows, and takes its snapshot.
+ */
+static uint64_t prepare(struct stage *stage, struct buffer *file)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    uint64_t digest;
+
+    stage->options.store = NULL;
+    PLAY(stage, ADD("a", 0, 150, 12), DELETE("a", 3, 2), ADD("a", 4, 2, 3));
+
+    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(stage->catalog, "a");
+
+    assert_done(dictionary_pin(a, &version, &stage->error), stage->error);
+    assert_true(version->run_count > 1);
+    assert_done(take_snapshot(a, file, &stage->error), stage->error);
+    assert_done(digest_version(a, &digest, &stage->error), stage->error);
+    return digest;
+}
+
+/* Reads a snapshot, given in two writes, into a new dictionary, which is then dropped. */
+static int restore(struct stage *stage, struct span file, size_t cut, uint64_t *digest)
+{
+    CLEANUP(dictionary_unrefp) struct dictionary *copy = NULL;
+    CLEANUP(grant_unreserve) struct grant grant = GRANT(&catalog_engine(stage->catalog)->work);
+    CLEANUP(batch_freep) struct batch *batch = NULL;
+    CLEANUP(schema_unrefp) const struct schema *schema = NULL;
+    struct error *error = &stage->error;
+    struct snapshot_reader *reader;
+
+    assert_done(catalog_draft(stage->catalog, "copy", (struct access){0}, &copy, error), *error);
+    assert_done(grant_reserve(&grant, error), *error);
+    assert_done(batch_new(copy, CHANGE_ADD, ORIGIN_SNAPSHOT, &grant, &batch, error), *error);
+    assert_done(snapshot_reader_new(batch, &grant, &reader, error), *error);
+
+    int64_t r = snapshot_reader_write(reader, (struct span){file.data, cut}, error);
+
+    if (r >= 0)
+        r = snapshot_reader_write(reader, span_from(file, cut), error);
+    if (r >= 0)
+        r = snapshot_reader_end(reader, &schema, error);
+    snapshot_reader_free(reader);
+    if (r < 0)
+        return (int)r;
+    assert_done(commit_batch(batch, &(struct commit){.schema = schema}, error), *error);
+    assert_done(digest_version(copy, digest, error), *error);
+    return catalog_drop(stage->catalog, copy, error);
+}
+
+static void assert_refused(struct stage *stage, struct span file, const char *cause)
+{
+    uint64_t digest;
+
+    assert_int_equal(restore(stage, file, 0, &digest), -EBADMSG);
+    if (!strstr(stage->error.message, cause))
+        fail_msg("expected '%s' in '%s'", cause, stage->error.message);
+}
+
+static void it_restores_the_same_wherever_writes_cut_it(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL};
+    struct stage *stage = *state;
+    uint64_t expected = prepare(stage, &file), digest = 0;
+
+    for (size_t cut = 0; cut <= file.size; cut++) {
+        assert_done(restore(stage, buffer_span(&file), cut, &digest), stage->error);
+        assert_int_equal(digest, expected);
+    }
+}
+
+static void it_reads_the_same_from_any_offset(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL}, part = {.data = NULL};
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct random random = random_start();
+    struct stage *stage = *state;
+    struct snapshot_writer *writer;
+
+    prepare(stage, &file);
+
+    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(stage->catalog, "a");
+
+    assert_done(dictionary_pin(a, &version, &stage->error), stage->error);
+    assert_done(snapshot_writer_new(version, &writer, &stage->error), stage->error);
+    for (unsigned i = 0; i < 5000; i++) {
+        size_t offset = random_below(&random, file.size + 9), size = random_below(&random, 999);
+        struct span rest = span_from(buffer_span(&file), MIN(offset, file.size));
+
+        buffer_clear(&part);
+        assert_done(snapshot_writer_read(writer, offset, size, &part, &stage->error), stage->error);
+        assert_true(span_equal(buffer_span(&part), (struct span){rest.data, MIN(rest.size, size)}));
+    }
+    snapshot_writer_free(writer);
+}
+
+static void a_flipped_bit_a_cut_or_an_added_byte_is_refused(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL};
+    struct stage *stage = *state;
+
+    prepare(stage, &file);
+    for (size_t at = 0; at < file.size; at++) {
+        uint8_t *byte = (uint8_t *)&file.data[at], bit = (uint8_t)(1U << at % 8);
+
+        assert_refused(stage, (struct span){file.data, at}, "cut short");
+        *byte ^= bit;
+        assert_refused(stage, buffer_span(&file), "damaged");
+        *byte ^= bit;
+    }
+    buffer_put_byte(&file, '\n');
+    assert_refused(stage, buffer_span(&file), "more bytes follow");
+}
+
+static void shards_out_of_order_are_refused(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL}, turned = {.data = NULL};
+    struct stage *stage = *state;
+
+    prepare(stage, &file);
+
+    size_t header = load64(file.data + SNAPSHOT_AT_HEADER_SIZE);
+    size_t first = shard_stated_size(file.data + header);
+
+    buffer_put(&turned, (struct span){file.data, header});
+    buffer_put(&turned, span_from(buffer_span(&file), header + first));
+    buffer_put(&turned, (struct span){file.data + header, first});
+    assert_refused(stage, buffer_span(&turned), "not the ones that its header lists");
+}
+
+static void assert_refused_under(struct stage *stage, struct span file, const char *settings,
+                                 const char *cause)
+{
+    CLEANUP(buffer_free) struct buffer forged = {.data = NULL};
+    struct span shards = span_from(file, load64(file.data + SNAPSHOT_AT_HEADER_SIZE));
+
+    buffer_put(&forged, (struct span){file.data, SNAPSHOT_AT_SCHEMA});
+    buffer_put(&forged, span_of(settings));
+    store64(forged.data + SNAPSHOT_AT_HEADER_SIZE, forged.size);
+    store64(forged.data + SNAPSHOT_AT_FILE_SIZE, forged.size + shards.size);
+    store64(forged.data + SNAPSHOT_AT_CHECKSUM, snapshot_header_checksum(buffer_span(&forged)));
+    buffer_put(&forged, shards);
+    assert_refused(stage, buffer_span(&forged), cause);
+}
+
+static void rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL};
+    struct stage *stage = *state;
+
+    prepare(stage, &file);
+    assert_refused_under(stage, buffer_span(&file), "columns k v\ntype k uint64\n", "a key does");
+    assert_refused_under(stage, buffer_span(&file), "columns k l v\nkey k l\n", "a key does");
+    assert_refused_under(stage, buffer_span(&file), "columns k v\ntype v uuid\n", "a value does");
+    assert_refused_under(stage, buffer_span(&file), "", "no columns");
+    assert_refused_under(stage, buffer_span(&file), "colums k v\n", "the snapshot's schema");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STAGED(it_restores_the_same_wherever_writes_cut_it),
+        STAGED(it_reads_the_same_from_any_offset),
+        STAGED(a_flipped_bit_a_cut_or_an_added_byte_is_refused),
+        STAGED(shards_out_of_order_are_refused),
+        STAGED(rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
