@@ -36,11 +36,37 @@ static char *open_gap(struct buffer *out, size_t start, size_t size)
     return out->data + start;
 }
 
+/* Of a byte or of lanes: a control character, a quote, a backslash, or (being negative) not ASCII.
+ */
+#define IS_WILD(bytes) (((bytes) < ' ') | ((bytes) == '"') | ((bytes) == '\\'))
+
+/* Whether no speller would change any byte. */
+ALWAYS_INLINE bool is_tame(struct span text)
+{
+    uint64_t wild[2] = {0};
+
+    if (text.size < sizeof(lanes_t)) {
+        for (size_t i = 0; i < text.size; i++)
+            wild[0] |= (unsigned)IS_WILD((signed char)text.data[i]);
+        return !wild[0];
+    }
+
+    size_t last = text.size - sizeof(lanes_t);
+    lanes_t lanes = IS_WILD(lanes_load(text.data + last));
+
+    for (size_t at = 0; at < last; at += sizeof(lanes_t))
+        lanes |= IS_WILD(lanes_load(text.data + at));
+    memcpy(wild, &lanes, sizeof(wild));
+    return !(wild[0] | wild[1]);
+}
+
 /* Moves the text up by as much as it will grow, so that writing never overtakes reading. */
 ALWAYS_INLINE void respell(struct buffer *out, size_t start, speller *spell)
 {
     size_t growth = 0;
 
+    if (LIKELY(is_tame(tail(out, start))))
+        return;
     for (struct span rest = tail(out, start); rest.size > 0;) {
         struct spelling spelling = spell(rest);
 
@@ -236,8 +262,6 @@ void notation_put_text(const struct notation *notation, struct span text, struct
 
 void notation_put_name(const struct notation *notation, const char *name, struct buffer *out)
 {
-    if (!notation->objects)
-        return;
     notation_put_text(notation, span_of(name), out);
     buffer_put_byte(out, ':');
 }

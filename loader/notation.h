@@ -29,9 +29,26 @@ extern const struct notation notation_json;
 
 void notation_put_text(const struct notation *notation, struct span text, struct buffer *out);
 
-/* In an object, the name that goes before a cell; otherwise nothing. */
+/* In an object, the name that goes before a cell. */
 void notation_put_name(const struct notation *notation, const char *name, struct buffer *out);
 
 /* With `bare`, JSON leaves the cell unquoted whatever its kind. */
 void notation_put_cell(const struct notation *notation, const struct column *column,
                        struct cell cell, bool bare, struct buffer *out);
+
+/* A cell in a row, after its name if it needs one. The usual cells go the short way. */
+ALWAYS_INLINE void notation_put_field(const struct notation *notation, const struct column *column,
+                                      struct cell cell, bool bare, struct buffer *out)
+{
+    bool simple = column->type == &type_text && !notation->objects;
+
+    if (simple && cell.kind == CELL_NUMBER) {
+        buffer_put_number(out, cell.number);
+    } else if (simple && cell.kind == CELL_BYTES) {
+        notation_put_text(notation, cell_span(cell), out);
+    } else {
+        if (notation->objects)
+            notation_put_name(notation, column->name, out);
+        notation_put_cell(notation, column, cell, bare, out);
+    }
+}

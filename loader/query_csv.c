@@ -162,7 +162,6 @@ static int csv_read(const struct question *question, struct sheet *sheet, struct
 }
 
 const struct query_format query_csv = {
-    .extensions = {".csv"},
     .notation = &notation_csv,
     .dialect = {DELIMITER_BYTE, ',', .quotes = true},
     .open = csv_open,

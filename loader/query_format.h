@@ -49,10 +49,10 @@ struct sheet {
     struct span lines[SHEET_LINES]; /* up to where the values go */
     struct probe probes[SHEET_LINES];
     struct hit hits[SHEET_LINES];
+    struct cell firsts[SHEET_LINES]; /* the first value of each hit */
 };
 
 struct query_format {
-    const char *extensions[3];       /* ending in NULL */
     const struct notation *notation; /* NULL for the dictionary's TSV */
     struct dialect dialect;          /* tells where lines end */
 

@@ -64,7 +64,6 @@ static int json_read(const struct question *question, struct sheet *sheet, struc
 }
 
 const struct query_format query_json = {
-    .extensions = {".jsonl", ".ndjson"},
     .notation = &notation_json,
     .dialect = {DELIMITER_NONE},
     .read = json_read,

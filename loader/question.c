@@ -1,18 +1,18 @@
 #include "loader/question.h"
 
+#include "loader/file_name.h"
 #include "loader/render.h"
 
-static const struct query_format *const formats[] = {&query_csv, &query_json};
-
-static const struct query_format *format_of(const char *name)
+static const struct query_format *format_of(enum extension extension)
 {
-    const char *extension = strrchr(name, '.');
+    static const struct query_format *const formats[] = {
+        [EXTENSION_CSV] = &query_csv,
+        [EXTENSION_JSON] = &query_json,
+        [EXTENSION_JSON_LINES] = &query_json,
+    };
 
-    for (size_t i = 0; extension && i < ARRAY_SIZE(formats); i++)
-        for (const char *const *known = formats[i]->extensions; *known; known++)
-            if (strcasecmp(extension, *known) == 0)
-                return formats[i];
-    return &query_plain;
+    return extension < ARRAY_SIZE(formats) && formats[extension] ? formats[extension]
+                                                                 : &query_plain;
 }
 
 static void put_membership(const struct question *question, bool member, struct buffer *out)
@@ -39,7 +39,8 @@ static void put_default(const struct notation *notation, const struct column *co
     struct error ignored;
 
     buffer_put_byte(out, notation->separator);
-    notation_put_name(notation, column->name, out);
+    if (notation->objects)
+        notation_put_name(notation, column->name, out);
     if (!column->fallback.data ||
         (notation->objects &&
          column_parse(column, column->fallback, &scratch, &cell, &ignored) == 0))
@@ -62,7 +63,8 @@ static void put_miss(const struct question *question, struct buffer *out)
 int question_init(struct question *question, const struct schema *schema, const char *file_name,
                   struct grant *grant, struct error *error)
 {
-    const struct query_format *format = format_of(file_name);
+    struct file_name name = file_name_parse(file_name);
+    const struct query_format *format = format_of(name.extension);
 
     *question = (struct question){
         .format = format,
@@ -70,9 +72,7 @@ int question_init(struct question *question, const struct schema *schema, const 
         .width = probe_width(schema),
         .keep_hits = !strcasestr(file_name, ".misses"),
         .keep_misses = !strcasestr(file_name, ".hits"),
-        .header = strcasestr(file_name, ".noheader.") ? CHOICE_NO
-                  : strcasestr(file_name, ".header.") ? CHOICE_YES
-                                                      : CHOICE_AUTO,
+        .header = name.header,
         .notation = format->notation ? *format->notation : *render_tsv_notation(schema),
         .dialect = format->dialect,
         .places.grant = grant,
@@ -140,14 +140,19 @@ ALWAYS_INLINE void put_short(struct buffer *out, struct span text)
 }
 
 ALWAYS_INLINE void put_hit(const struct question *question, const struct hit *hit,
-                           struct buffer *out)
+                           const struct cell *first, struct buffer *out)
 {
     const struct schema *schema = question->schema;
 
     if (schema->value_count == 0)
         put_membership(question, true, out);
-    for (size_t i = 0; i < schema->value_count; i++)
-        render_next_value(&question->notation, schema->values[i], hit, out);
+    for (size_t i = 0; i < schema->value_count; i++) {
+        const struct column *column = schema->values[i];
+
+        buffer_put_byte(out, question->notation.separator);
+        notation_put_field(&question->notation, column, i ? hit_value(hit, column->slot) : *first,
+                           false, out);
+    }
     put_ending(&question->notation, out);
 }
 
@@ -169,7 +174,7 @@ size_t question_answer(const struct question *question, const struct sheet *shee
             continue;
         put_short(out, sheet->lines[next]);
         if (hit->shard)
-            put_hit(question, hit, out);
+            put_hit(question, hit, &sheet->firsts[next], out);
         else
             put_short(out, miss_after(question, sheet->lines[next]));
     }

@@ -81,8 +81,7 @@ static void put_key(const struct notation *notation, const struct schema *schema
 
         if (i > 0)
             buffer_put_byte(out, notation->separator);
-        notation_put_name(notation, column->name, out);
-        notation_put_cell(notation, column, parts[i], bare, out);
+        notation_put_field(notation, column, parts[i], bare, out);
     }
 }
 
@@ -98,8 +97,12 @@ void render_row(const struct notation *notation, const struct schema *schema, st
     /* Readers skip a blank line, and a line of bare commas. */
     if (notation->separator == ',' && out->size - start < schema->part_count)
         buffer_put(out, SPAN("\"\""));
-    for (size_t i = 0; i < schema->value_count; i++)
-        render_next_value(notation, schema->values[i], hit, out);
+    for (size_t i = 0; i < schema->value_count; i++) {
+        const struct column *column = schema->values[i];
+
+        buffer_put_byte(out, notation->separator);
+        notation_put_field(notation, column, hit_value(hit, column->slot), false, out);
+    }
     if (notation->objects)
         buffer_put_byte(out, '}');
     buffer_put_byte(out, '\n');

@@ -24,18 +24,3 @@ void render_header(const struct notation *notation, const struct schema *schema,
 /* A line of the key's parts and then the values. `key` is the hit's. */
 void render_row(const struct notation *notation, const struct schema *schema, struct cell key,
                 const struct hit *hit, struct buffer *out);
-
-/* A separator, and then one value of a row. */
-static inline void render_next_value(const struct notation *notation, const struct column *column,
-                                     const struct hit *hit, struct buffer *out)
-{
-    struct cell cell = hit_value(hit, column->slot);
-
-    buffer_put_byte(out, notation->separator);
-    if (cell.kind == CELL_NUMBER && column->type == &type_text && !notation->objects) {
-        buffer_put_number(out, cell.number);
-        return;
-    }
-    notation_put_name(notation, column->name, out);
-    notation_put_cell(notation, column, cell, false, out);
-}

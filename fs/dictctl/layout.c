@@ -1,6 +1,8 @@
 #include "fs/dictctl/layout.h"
 
 #include "dict/digits.h"
+#include "loader/file_name.h"
+#include "loader/header.h"
 #include "loader/probe_name.h"
 
 enum status layout_set_delimiter(struct layout_options *options, const char *value)
@@ -52,8 +54,7 @@ static bool splits_first_row(const struct dialect *dialect, struct span text)
 struct dialect layout_dialect(const struct layout_options *options, const struct schema *schema,
                               const char *file_name, struct span text)
 {
-    const char *extension = strrchr(file_name, '.');
-    bool csv = extension && strcasecmp(extension, ".csv") == 0;
+    bool csv = file_name_parse(file_name).extension == EXTENSION_CSV;
 
     if (options->delimiter_kind != DELIMITER_AUTO)
         return dialect_of(schema, options->delimiter_kind, options->delimiter);
@@ -68,28 +69,12 @@ struct dialect layout_dialect(const struct layout_options *options, const struct
     return dialect_of(schema, DELIMITER_BYTE, csv ? ',' : '\t');
 }
 
-/* The cell that holds a name, for choice in its own letter case; or the row's count. */
-static size_t find_name(const struct delimited_row *row, const char *name)
-{
-    size_t found = row->count;
-
-    for (size_t i = row->count; i-- > 0;) {
-        struct span cell = scan_trim(row->cells[i]);
-
-        if (cell.size != strlen(name) || strncasecmp(cell.data, name, cell.size) != 0)
-            continue;
-        if (found == row->count || span_equal(cell, span_of(name)))
-            found = i;
-    }
-    return found;
-}
-
 static enum status place_by_options(struct layout *layout, const struct layout_options *options,
                                     const struct schema *schema, const struct delimited_row *first,
                                     bool *named)
 {
     if (options->on_count != probe_width(schema))
-        return complain(STATUS_MISUSED, "a lookup takes %zu columns, but --on gives %zu",
+        return complain(STATUS_MISUSED, "a lookup takes %zu column(s), but --on gives %zu",
                         probe_width(schema), options->on_count);
 
     for (size_t part = 0; part < options->on_count; part++) {
@@ -97,7 +82,7 @@ static enum status place_by_options(struct layout *layout, const struct layout_o
         uint64_t number;
 
         if (!digits_parse(span_of(column), &number)) {
-            number = find_name(first, column) + 1;
+            number = header_find(first->cells, first->count, span_of(column)) + 1;
             if (number > first->count || options->header == CHOICE_NO)
                 return complain(STATUS_MISUSED, "no column is named %s; the first row is %s",
                                 excerpt(span_of(column)).text, excerpt(first->text).text);
