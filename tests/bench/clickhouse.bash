@@ -1,6 +1,6 @@
 # ClickHouse as a peer. It is measured in several layouts, and each target takes the best of them.
 
-readonly INTEGER_LAYOUTS=('HASHED()' 'HASHED(SHARDS 2)' 'SPARSE_HASHED()'
+readonly INTEGER_LAYOUTS=('HASHED()' 'HASHED(SHARDS 2)' 'SPARSE_HASHED()' 'SPARSE_HASHED(SHARDS 2)'
     'SPARSE_HASHED(SHARDS 2 MAX_LOAD_FACTOR 0.95)')
 
 has_clickhouse() {

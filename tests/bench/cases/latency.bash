@@ -14,7 +14,7 @@ time_paths() {
 
 # The two take turns, since a machine's wake-up times drift.
 time_both() {
-    generate rows random $((CALLS * 2)) $first_row | cut -f 1 >keys
+    generate rows random $((CALLS * 2)) "$first_row" | cut -f 1 >keys
     first_row=$((first_row + CALLS * 2))
     time_paths dictfs mnt/d/keys
     time_paths idlefs idle
