@@ -61,7 +61,8 @@ static int gather_others(struct coder *coder, const struct selection *column,
 
     if (!entries || !codes || table_reset(&coder->seen, MIN(column->count, TRIAL_ROWS)) < 0)
         return -ENOMEM;
-    *others = (struct others){.entries = {column->cells, column->stride, entries}, .codes = codes};
+    *others =
+        (struct others){.entries = {column->cells, column->stride, entries, 0}, .codes = codes};
 
     for (size_t i = 0; i < column->count; i++) {
         struct cell cell = *selection_at(column, i);

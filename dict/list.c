@@ -15,7 +15,8 @@ static size_t entry_size(const struct list *list, struct cell cell)
 
 static struct list measure(const struct selection *cells)
 {
-    struct list list = {.count = (uint32_t)cells->count, .kind = selection_at(cells, 0)->kind};
+    struct list list = {.count = (uint32_t)cells->count,
+                        .kind = (uint8_t)selection_at(cells, 0)->kind};
     int64_t offset = 0, least = 0, most = 0;
 
     for (size_t i = 0; i < cells->count; i++) {

@@ -96,7 +96,7 @@ static void expect_listing(const struct version *version, uint64_t rows, uint64_
 static void expect_model(const struct rig *rig, const struct model *model)
 {
     CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
-    CLEANUP(freep) struct hit *hits = calloc(model->size, sizeof(*hits));
+    CLEANUP(freep) struct hit *hits = calloc(model->size + 1, sizeof(*hits));
     struct error error;
     uint64_t rows = 0, digest = 0;
 
