@@ -111,6 +111,24 @@ static bool is_one_column(const struct intake *intake, const struct survey *best
     return survey_expects(intake, 1) && rank < RANK_EXPECTED && !(native && rank > RANK_RARE);
 }
 
+/* The survey of a tab takes quotes as data, so it would split the quoted cells of a CSV file. */
+static bool occurs(const struct terrain *terrain, char delimiter)
+{
+    const struct intake *intake = terrain->intake;
+    bool quotes = delimiter == '\t' && intake->name.extension == EXTENSION_CSV &&
+                  intake->schema->reading.quotes != CHOICE_NO;
+    bool quoted = false;
+
+    if (!quotes)
+        return memchr(terrain->text.data, delimiter, terrain->text.size);
+    for (size_t i = 0; i < terrain->text.size; i++) {
+        quoted ^= terrain->text.data[i] == '"';
+        if (!quoted && terrain->text.data[i] == delimiter)
+            return true;
+    }
+    return false;
+}
+
 /* Sets `rival` to a delimiter that does just as well as the one chosen, if there is one. */
 static int choose_delimiter(const struct terrain *terrain, struct survey *best, char *rival,
                             struct error *error)
@@ -121,7 +139,7 @@ static int choose_delimiter(const struct terrain *terrain, struct survey *best, 
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         struct survey survey = {.dialect = {DELIMITER_BYTE, *delimiter}};
 
-        if (!memchr(terrain->text.data, *delimiter, terrain->text.size))
+        if (!occurs(terrain, *delimiter))
             continue;
 
         int r = survey_take(terrain, &survey, error);
