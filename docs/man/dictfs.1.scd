@@ -54,6 +54,26 @@ G or T. Memory means RAM, or the cgroup's limit if that is less.
 *allow_other*
 	Let other users in, as far as each dictionary's owner, group and mode allow.
 
+*user_writers=*_N_, *user_names=*_N_, *user_bytes=*_SIZE_
+	Caps for each user: files open for writing (256), staged files and answers
+	kept (1024), and what those hold (*work_mem* and half of the spill disk).
+
+*staged_timeout=*_N_, *answer_timeout=*_N_
+	Seconds that a staged file waits for its rename (3600), and that an idle
+	answer is kept (600).
+
+*node_cache=*_SIZE_
+	Memory for the names that the kernel has cached. Default 12M.
+
+*max_threads=*_N_
+	The most requests served at once. Default 512.
+
+*old_kernel*
+	Use no cache control that is newer than Linux 6.15.
+
+*no_proc*
+	Do not inspect writers through /proc.
+
 # FILES
 
 A data file copied to the root makes a dictionary named after it. *mkdir*,

@@ -7,10 +7,12 @@ _dictfs_offer() {
 _dictfs() {
     local word=$2 previous=$3
     local last=${word##*,}
+    local options='allow_other answer_timeout= list_max= max_load_factor= max_threads= no_proc
+        node_cache= old_kernel size= spill= staged_timeout= threads= user_bytes= user_names=
+        user_writers= work_mem='
 
     if [[ $previous == -o ]]; then
-        _dictfs_offer 'allow_other list_max= max_load_factor= size= spill= threads= work_mem=' \
-            "$last" "${word%"$last"}"
+        _dictfs_offer "$options" "$last" "${word%"$last"}"
         compopt -o nospace 2>/dev/null || true
     elif [[ $word == -* ]]; then
         _dictfs_offer '-f -o --help --version' "$word"
@@ -19,12 +21,12 @@ _dictfs() {
 
 _dictctl() {
     local word=$2
-    local -A options=([load]=--replace [join]='--on --delimiter')
+    local -A flags=([load]=--replace [join]='--on --delimiter')
 
     if ((COMP_CWORD == 1)); then
         _dictfs_offer 'check join load ls --help --version' "$word"
     elif [[ $word == -* ]]; then
-        _dictfs_offer "${options[${COMP_WORDS[1]}]-} --help" "$word"
+        _dictfs_offer "${flags[${COMP_WORDS[1]}]-} --help" "$word"
     fi
 }
 

@@ -30,7 +30,7 @@ note_layout() {
 
 peers() {
     each_integer_layout note_layout
-    if installed sparse_map; then
-        peer try_tool sparse_hash_map limited sparse_map "$ROWS" "$LOOKUPS"
+    if installed sparse_hash; then
+        peer try_tool sparse_hash_map limited sparse_hash "$ROWS" "$LOOKUPS"
     fi
 }

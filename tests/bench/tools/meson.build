@@ -5,6 +5,6 @@ executable('idlefs', 'idlefs.c', dependencies: [dict, fuse])
 
 if add_languages('cpp', native: false, required: false)
   if meson.get_compiler('cpp').check_header('sparsehash/sparse_hash_map')
-    executable('sparse_map', 'sparse_map.cc', include_directories: root)
+    executable('sparse_hash', 'sparse_hash.c', 'sparse_map.cc', include_directories: root)
   endif
 endif

@@ -1,39 +1,37 @@
-/* Fills Google's sparse_hash_map, sized beforehand, and reads it. Its bytes are malloc's count. */
-#include <malloc.h>
+/* The only C++ here. It includes nothing of dict/, whose headers are C. */
 #include <sparsehash/sparse_hash_map>
 
-#include "tests/bench/tools/tool.h"
-
-static void measure(uint64_t rows, size_t count)
-{
-    uint64_t started = clock_now(), sum = 0;
-    google::sparse_hash_map<uint64_t, uint16_t> map(rows);
-
-    for (uint64_t row = 0; row < rows; row++)
-        map[sample_key(row)] = sample_value(row);
-    tool_print_rate("load", rows, started);
-
-    struct mallinfo2 heap = mallinfo2();
-    uint64_t *keys = tool_lookups(count, rows, 100);
-
-    tool_print_size(heap.uordblks + heap.hblkhd, rows);
-    started = clock_now();
-    for (size_t i = 0; i < count; i++) {
-        auto found = map.find(keys[i]);
-
-        sum += found == map.end() ? 0 : found->second;
-    }
-    tool_print_rate("hits", count, started);
-    printf("hits_sum %" PRIu64 "\n", sum);
-    free(keys);
+extern "C" {
+#include "tests/bench/tools/sparse_map.h"
 }
 
-int main(int argc, char **argv)
-try {
-    if (argc != 3)
-        errx(2, "usage: sparse_map ROWS LOOKUPS");
-    measure(tool_number(argv[1]), tool_number(argv[2]));
-    return 0;
-} catch (const std::exception &failure) {
-    errx(1, "%s", failure.what());
+struct sparse_map : google::sparse_hash_map<uint64_t, uint16_t> {
+    using sparse_hash_map::sparse_hash_map;
+};
+
+sparse_map *sparse_map_new(size_t rows)
+{
+    return new sparse_map(rows);
+}
+
+void sparse_map_free(sparse_map *map)
+{
+    delete map;
+}
+
+void sparse_map_put(sparse_map *map, uint64_t key, uint16_t value)
+{
+    (*map)[key] = value;
+}
+
+uint64_t sparse_map_sum(const sparse_map *map, const uint64_t *keys, size_t count)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        auto found = map->find(keys[i]);
+
+        sum += found == map->end() ? 0 : found->second;
+    }
+    return sum;
 }

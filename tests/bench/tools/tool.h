@@ -29,7 +29,7 @@ static inline void *tool_array(size_t count, size_t element_size)
 /* The keys of `count` lookups, made before the clock starts. */
 static inline uint64_t *tool_lookups(size_t count, uint64_t rows, uint64_t hit_percent)
 {
-    uint64_t *keys = (uint64_t *)tool_array(count, sizeof(*keys));
+    uint64_t *keys = tool_array(count, sizeof(*keys));
 
     for (size_t i = 0; i < count; i++)
         keys[i] = sample_key(sample_lookup(i, rows, hit_percent));
