@@ -1,10 +1,13 @@
+bool one_line = first.size <= line.size
+                    ? !memchr(line.data + first.size, '{', line.size - first.size)
+                    : line.size > 1;
 #include "loader/json_shape.h"
 
 #include <inttypes.h>
 
 #include "loader/header.h"
 
-static const struct json_shape lines = {"one object a line", .by_line = true};
+    static const struct json_shape lines = {"one object a line", .by_line = true };
 static const struct json_shape sequence = {.description = "one object after another"};
 static const struct json_shape array = {"an array of objects", .closers = "]"};
 static const struct json_shape wrapped = {"an array of objects within an object", .closers = "]}"};

@@ -1,0 +1,81 @@
+/* Small files with their right results. Each is loaded in two writes, cut at every offset. */
+#pragma once
+
+#include "tests/unit/check.h"
+#include "tests/unit/trial.h"
+
+struct example {
+    const char *name;
+    const char *text;
+    const char *rows;  /* as trial_show gives them; or, if they start with {, as JSON Lines */
+    const char *fault; /* in place of rows: part of the message */
+    const char *settings;
+    const char *before; /* a .csv file loaded first */
+    const char *logged; /* part of a line of the log */
+    enum change change;
+    size_t size; /* if the text holds a NUL */
+};
+
+#define BYTES(literal) literal, .size = sizeof(literal) - 1
+
+static inline void assert_has(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("no '%s' in: %s", part, text);
+}
+
+static inline bool example_holds(const struct example *example, struct span text,
+                                 size_t first_write, size_t later_writes)
+{
+    CLEANUP(trial_close) struct trial trial = trial_open(16 * MIB, 1, example->settings);
+
+    if (example->before)
+        assert_int_equal(trial_load(&trial, CHANGE_ADD, "before.csv", span_of(example->before)), 0);
+
+    CLEANUP(freep) char *was = strdup(trial_show(&trial));
+
+    trial.first_write = first_write;
+    trial.later_writes = later_writes;
+
+    int r = trial_load(&trial, example->change, example->name, text);
+    bool json = example->rows && example->rows[0] == '{';
+    const char *rows = json ? trial_show_as(&trial, &notation_json) : trial_show(&trial);
+    const char *log = trial_string(&trial.log);
+
+    if (was && strcmp(rows, example->rows ? example->rows : was) == 0 &&
+        (example->fault ? r == -EBADMSG && strstr(trial.error.message, example->fault) : r == 0) &&
+        (!example->logged || strstr(log, example->logged)))
+        return true;
+    print_error("%s cut at %zu: %s\n%s%s\n%s\n", example->name, first_write, excerpt(text).text,
+                log, r < 0 ? trial.error.message : "", rows);
+    return false;
+}
+
+static inline bool example_always_holds(const struct example *example, struct span text)
+{
+    bool holds = example_holds(example, text, 0, 0) && example_holds(example, text, 1, 1);
+
+    for (size_t cut = 1; holds && cut < text.size; cut++)
+        holds = example_holds(example, text, cut, 0);
+    return holds;
+}
+
+static inline void check_examples(const struct example *examples, size_t count)
+{
+    size_t failures = 0;
+
+    for (const struct example *example = examples; example < examples + count; example++)
+        failures += !example_always_holds(
+            example,
+            (struct span){example->text, example->size ? example->size : strlen(example->text)});
+    assert_int_equal(failures, 0);
+}
+
+/* Defines a test that checks the examples listed after its name. */
+#define EXAMPLES(test, ...)                                     \
+    static void test(UNUSED void **state)                       \
+    {                                                           \
+        static const struct example examples[] = {__VA_ARGS__}; \
+                                                                \
+        check_examples(examples, ARRAY_SIZE(examples));         \
+    }

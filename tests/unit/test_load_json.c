@@ -1,0 +1,75 @@
+#include "tests/unit/examples.h"
+
+#define ROWS "id/n\n1/a\n2/b\n"
+#define ONE "{\"id\":1,\"n\":\"a\"}"
+#define TWO "{\"id\":2,\"n\":\"b\"}"
+#define DEEP8 "[[[[[[[["
+#define DEEP64 DEEP8 DEEP8 DEEP8 DEEP8 DEEP8 DEEP8 DEEP8 DEEP8
+
+// clang-format off
+EXAMPLES(every_shape_gives_the_same_rows,
+    {"a.jsonl", ONE "\n" TWO "\n", .rows = ROWS},
+    {"a.json", ONE "\r\n\r\n" TWO, .rows = ROWS},
+    {"a", "\xef\xbb\xbf " ONE "\n" TWO "\n", .rows = ROWS},
+    {"a.jsonl", ONE ",\n" TWO ",\n", .rows = ROWS},
+    {"a.jsonl", ONE TWO, .rows = ROWS},
+    {"a", "{\n \"id\": 1,\n \"n\": \"a\"\n}\n{\n \"n\": \"b\",\n \"id\": 2\n}\n", .rows = ROWS},
+    {"a.json", "[" ONE "," TWO "]", .rows = ROWS},
+    {"a.txt", "[\n " ONE ",\n " TWO "\n]\n", .rows = ROWS},
+    {"a.json", "{\"rows\": [" ONE ",\n" TWO "]\n}\n", .rows = ROWS},
+    {"a.json", "{\"1\": \"a\", \"2\": \"b\"}\n", .rows = ROWS, .settings = "columns id n"},
+    {"a.json", TWO, .rows = ROWS, .before = "id,n\n1,a\n"},
+    {"a.json", "[]", .rows = ""},
+    {"a.json", " \n", .rows = ""},
+    {"a.txt", "{1F}\ta\n", .rows = "key/value\n{1F}/a\n"})
+
+EXAMPLES(values_come_back_as_what_they_were,
+    {"a.jsonl", "{\"k\":1,\"a\":1.50,\"b\":\"7\",\"c\":7,\"d\":null,\"e\":true,\"f\":[1, {\"x\":\"]\"}]}\n",
+     .rows = "{\"k\":1,\"a\":1.50,\"b\":\"7\",\"c\":7,\"d\":null,\"e\":true,\"f\":[1, {\"x\":\"]\"}]}\n"},
+    {"a.json", "{\"a\": {\n \"x y\": 1e3\n}, \"1\": 18446744073709551616}",
+     .rows = "{\"key\":\"1\",\"value\":18446744073709551616}\n{\"key\":\"a\",\"value\":{\"x y\":1e3}}\n"},
+    {"a.jsonl", "{\"k\":\"\\u00e9\\ud83d\\ude00\",\"v\\u0041\":\"\\\\ud800\\u0000\\n\",\"w\":\"\"}\n",
+     .rows = "{\"k\":\"é😀\",\"vA\":\"\\\\ud800\\u0000\\n\",\"w\":\"\"}\n"},
+    {"a.jsonl", "{\"k\":\"007\",\"v\":\"05\"}\n", .rows = "{\"k\":7,\"v\":5}\n",
+     .settings = "type k uint8\ntype v uint8"})
+
+EXAMPLES(the_columns_are_the_fields_of_the_first_load,
+    {"a.jsonl", "{\"id\":1}\n{\"n\":\"b\",\"id\":2}\n", .rows = "id/n\n1/~\n2/b\n"},
+    {"a.jsonl", "{\"id\":1,\"x\":0}\n" TWO, .rows = "id/n\n1/~\n2/b\n", .settings = "values n"},
+    {"a.jsonl", "{\"N\":\"b\",\"x\":0,\"id\":2}\n", .rows = ROWS, .before = "id,n\n1,a\n",
+     .logged = "ignored the field \"x\""},
+    {"a.jsonl", "{\"id\":2}\n", .rows = "id/n\n1/a\n", .before = "id,n\n1,a\n2,b\n",
+     .change = CHANGE_DELETE},
+    {"a.jsonl", "{\"t\":0,\"x\":0,\"u\":1}\n{\"t\":0,\"x\":0,\"u\":2}\n{\"t\":0,\"x\":0,\"u\":3}\n",
+     .fault = "`key u`"})
+
+EXAMPLES(bad_json_is_refused_at_its_line,
+    {"a.jsonl", ONE "\n{\"n\":\"b\"}\n", .fault = "line 2: the key column \"id\""},
+    {"a.jsonl", ONE "\n{\"id\":2,\n" TWO, .fault = "line 2: a JSON object is cut off"},
+    {"a.jsonl", ONE "\n{'id':2}\n", .fault = "line 2: bad JSON"},
+    {"a.jsonl", ONE "\n[2]\n", .fault = "line 2: a row must be a JSON object"},
+    {"a.jsonl", "{\"id\":1,\"id\":2}\n", .fault = "twice"},
+    {"a.jsonl", "{\"id\":\"\\ud83dx\"}\n", .fault = "surrogate"},
+    {"a.jsonl", "{\"id\":" DEEP64 "\n", .fault = "limit of 64"},
+    {"a.jsonl", "{}\n", .fault = "no key"},
+    {"a.json", "[" ONE ",\n" TWO, .fault = "line 2: the JSON is cut off"},
+    {"a.json", "[" ONE ",\n", .fault = "cut off"},
+    {"a.json", "{\"a\":1,\"b\":2", .fault = "cut off"},
+    {"a.json", "[" ONE "\n" TWO "]", .fault = "a comma"},
+    {"a.json", "[" ONE "]\n[" TWO "]", .fault = "goes on with"},
+    {"a.json", "[" ONE ",\n{\n\"id\":02}]", .fault = "line 3: bad JSON"},
+    {"a.jsonl", "{\"id\":0,\n" ONE "\nnonsense\n" TWO, .rows = ROWS, .settings = "bad_rows skip",
+     .logged = "2 skipped"})
+// clang-format on
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_shape_gives_the_same_rows),
+        cmocka_unit_test(values_come_back_as_what_they_were),
+        cmocka_unit_test(the_columns_are_the_fields_of_the_first_load),
+        cmocka_unit_test(bad_json_is_refused_at_its_line),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
