@@ -10,10 +10,14 @@ unit_tests = [
   'power_cut',
   'scan',
   'scarcity',
+  'merge',
+  'range',
+  'schema',
   'shard',
   'snapshot',
   'spilling',
   'table',
+  'type',
 ]
 
 # Functions that a program stands in front of, to make them fail.
