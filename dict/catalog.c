@@ -60,20 +60,20 @@ static void enlist(struct catalog *catalog, struct dictionary *dictionary)
     dictionary->standing = STANDING_LISTED;
 }
 
-/* Returns the list's reference. */
-static struct dictionary *unlist(struct catalog *catalog, struct dictionary *dictionary)
+static void unlist(struct catalog *catalog, struct dictionary *dictionary)
 {
     size_t at = position_of(catalog, dictionary->facts.name);
 
     memmove(&catalog->list[at], &catalog->list[at + 1],
             (--catalog->count - at) * sizeof(*catalog->list));
-    return dictionary;
 }
 
-static struct dictionary *drop(struct catalog *catalog, struct dictionary *dictionary)
+/* The caller must hold a reference, so that nothing large is freed under the locks. */
+static void drop(struct catalog *catalog, struct dictionary *dictionary)
 {
+    unlist(catalog, dictionary);
     dictionary->standing = STANDING_DROPPED;
-    return unlist(catalog, dictionary);
+    dictionary_unref(dictionary);
 }
 
 /* Damage fails only the dictionary that has it. */
@@ -261,7 +261,7 @@ int dictionary_publish(struct dictionary *dictionary, struct version *version,
                        const struct load_figures *load, struct error *error)
 {
     struct catalog *catalog = dictionary->catalog;
-    CLEANUP(version_unrefp) struct version *previous = NULL;
+    CLEANUP(version_unrefp) struct version *swapped = version_ref(version);
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
     bool draft = dictionary->standing == STANDING_DRAFT;
@@ -276,7 +276,7 @@ int dictionary_publish(struct dictionary *dictionary, struct version *version,
     if (r < 0)
         return r;
     pthread_mutex_lock(&catalog->lock);
-    previous = dictionary_update(dictionary, &facts, version);
+    dictionary_update(dictionary, &facts, &swapped);
     if (draft)
         enlist(catalog, dictionary_ref(dictionary));
     pthread_mutex_unlock(&catalog->lock);
@@ -285,7 +285,6 @@ int dictionary_publish(struct dictionary *dictionary, struct version *version,
 
 int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct error *error)
 {
-    CLEANUP(dictionary_unrefp) struct dictionary *dropped = NULL;
     HOLD(&catalog->changing);
     int r = check_listed(dictionary, error);
 
@@ -294,12 +293,12 @@ int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct 
     if (r < 0)
         return r;
     pthread_mutex_lock(&catalog->lock);
-    dropped = drop(catalog, dictionary);
+    drop(catalog, dictionary);
     pthread_mutex_unlock(&catalog->lock);
     return 0;
 }
 
-/* Gives a dictionary new facts, and drops `replaced`, if any, but leaves its reference. */
+/* Gives a dictionary new facts, and drops `replaced` if there is one. */
 static int amend(struct catalog *catalog, struct dictionary *dictionary,
                  const struct dictionary_facts *facts, struct dictionary *replaced,
                  struct error *error)
@@ -324,22 +323,19 @@ static int amend(struct catalog *catalog, struct dictionary *dictionary,
 int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const char *name,
                    bool replace, struct error *error)
 {
-    CLEANUP(dictionary_unrefp) struct dictionary *dropped = NULL;
+    CLEANUP(dictionary_unrefp) struct dictionary *holder = NULL;
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
-    struct dictionary *holder = holder_of(catalog, name);
     int r = check_listed(dictionary, error);
 
+    holder = catalog_find(catalog, name);
     if (r == 0)
         r = set_name(&facts, name, error);
     if (r < 0 || holder == dictionary)
         return r;
     if (holder && !replace)
         return name_is_taken(name, error);
-    r = amend(catalog, dictionary, &facts, holder, error);
-    if (r == 0)
-        dropped = holder;
-    return r;
+    return amend(catalog, dictionary, &facts, holder, error);
 }
 
 int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, struct access access,

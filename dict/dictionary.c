@@ -85,17 +85,17 @@ int dictionary_pin(struct dictionary *dictionary, struct version **result, struc
     return 0;
 }
 
-struct version *dictionary_update(struct dictionary *dictionary,
-                                  const struct dictionary_facts *facts, struct version *version)
+void dictionary_update(struct dictionary *dictionary, const struct dictionary_facts *facts,
+                       struct version **version)
 {
     HOLD(&dictionary->lock);
     struct version *previous = dictionary->version;
 
     dictionary->facts = *facts;
-    if (!version)
-        return NULL;
-    dictionary->version = version_ref(version);
-    return previous;
+    if (version) {
+        dictionary->version = *version;
+        *version = previous;
+    }
 }
 
 void dictionary_lock(struct dictionary *dictionary)

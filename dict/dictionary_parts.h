@@ -33,7 +33,6 @@ struct dictionary *dictionary_new(struct catalog *catalog, uint64_t id, uint64_t
 /* Gives a draft its first version: no rows, and the default schema. */
 int dictionary_start_empty(struct dictionary *dictionary, struct error *error);
 
-/* Sets the facts and, unless it is NULL, the version. Returns the version that it let go, or NULL.
- */
-struct version *dictionary_update(struct dictionary *dictionary,
-                                  const struct dictionary_facts *facts, struct version *version);
+/* Sets the facts and, unless `version` is NULL, swaps that reference with its own. */
+void dictionary_update(struct dictionary *dictionary, const struct dictionary_facts *facts,
+                       struct version **version);

@@ -160,7 +160,7 @@ static int read_tiny(struct engine *engine, struct span bytes, struct image **im
 static int read_image(struct engine *engine, struct unpacker *in, const struct manifest *previous,
                       struct image **image, struct error *error)
 {
-    enum source source = unpack_varint(in, SOURCE_FILE);
+    uint64_t source = unpack_varint(in, SOURCE_FILE);
 
     if (source == SOURCE_INLINE)
         return read_tiny(engine, read_bytes(in, IMAGE_TINY), image, error);

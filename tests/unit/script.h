@@ -256,6 +256,7 @@ static inline int digest_version(struct dictionary *dictionary, uint64_t *digest
     CLEANUP(buffer_free) struct buffer schema = {.data = NULL};
     int r = dictionary_pin(dictionary, &version, error);
 
+    *digest = 0;
     if (r == 0)
         r = digest_rows(version, digest, error);
     if (r < 0)

@@ -114,6 +114,11 @@ static void a_flipped_bit_a_cut_or_an_added_byte_is_refused(void **state)
     assert_refused(stage, buffer_span(&file), "more bytes follow");
 }
 
+static size_t header_size(struct span file)
+{
+    return load64(file.data + SNAPSHOT_AT_HEADER_SIZE);
+}
+
 static void shards_out_of_order_are_refused(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL}, turned = {.data = NULL};
@@ -121,12 +126,12 @@ static void shards_out_of_order_are_refused(void **state)
 
     prepare(stage, &file);
 
-    size_t header = load64(file.data + SNAPSHOT_AT_HEADER_SIZE);
-    size_t first = shard_stated_size(file.data + header);
+    struct span whole = buffer_span(&file), shards = span_from(whole, header_size(whole));
+    size_t first = shard_stated_size(shards.data);
 
-    buffer_put(&turned, (struct span){file.data, header});
-    buffer_put(&turned, span_from(buffer_span(&file), header + first));
-    buffer_put(&turned, (struct span){file.data + header, first});
+    buffer_put(&turned, (struct span){whole.data, header_size(whole)});
+    buffer_put(&turned, span_from(shards, first));
+    buffer_put(&turned, (struct span){shards.data, first});
     assert_refused(stage, buffer_span(&turned), "not the ones that its header lists");
 }
 
@@ -134,7 +139,7 @@ static void assert_refused_under(struct stage *stage, struct span file, const ch
                                  const char *cause)
 {
     CLEANUP(buffer_free) struct buffer forged = {.data = NULL};
-    struct span shards = span_from(file, load64(file.data + SNAPSHOT_AT_HEADER_SIZE));
+    struct span shards = span_from(file, header_size(file));
 
     buffer_put(&forged, (struct span){file.data, SNAPSHOT_AT_SCHEMA});
     buffer_put(&forged, span_of(settings));
