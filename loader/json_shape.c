@@ -1,13 +1,10 @@
-bool one_line = first.size <= line.size
-                    ? !memchr(line.data + first.size, '{', line.size - first.size)
-                    : line.size > 1;
 #include "loader/json_shape.h"
 
 #include <inttypes.h>
 
 #include "loader/header.h"
 
-    static const struct json_shape lines = {"one object a line", .by_line = true };
+static const struct json_shape lines = {"one object a line", .by_line = true};
 static const struct json_shape sequence = {.description = "one object after another"};
 static const struct json_shape array = {"an array of objects", .closers = "]"};
 static const struct json_shape wrapped = {"an array of objects within an object", .closers = "]}"};
@@ -90,8 +87,9 @@ static int find_object_shape(struct intake *intake, const struct opening *openin
 
     /* A first line that is broken must not be taken for the start of an object of many lines. */
     struct span rest = *text, line = scan_line(&rest);
-    bool one_line = first.size <= line.size ||
-                    (line.size > 1 && span_starts_with(rest, SPAN("{\"")) && !may_be_wrapped);
+    bool one_line = first.size <= line.size
+                        ? !memchr(line.data + first.size, '{', line.size - first.size)
+                        : line.size > 1 && span_starts_with(rest, SPAN("{\"")) && !may_be_wrapped;
 
     *shape = one_line ? &lines : &sequence;
     if (after.size > 0 || (!may_be_wrapped && !may_be_map))
