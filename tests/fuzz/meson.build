@@ -1,6 +1,14 @@
 # Every fuzz_NAME.c here is a target. `./dev fuzz` adds the coverage and the sanitizers.
 found = run_command('find', meson.current_source_dir(), '-name', 'fuzz_*.c', '-printf', '%f ', check: true)
 
+# fs/ is no library, so a target names the sources that it needs from there.
+fs_parts = {'fuzz_names.c': ['../../fs/name.c', '../../fs/printable.c']}
+
 foreach source : found.stdout().split()
-  executable(source.split('.')[0], source, dependencies: loader, link_args: '-fsanitize=fuzzer')
+  executable(
+    source.split('.')[0],
+    [source, fs_parts.get(source, [])],
+    dependencies: loader,
+    link_args: '-fsanitize=fuzzer',
+  )
 endforeach
