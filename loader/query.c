@@ -17,7 +17,7 @@
 #define MOST_CHUNK (128 * KIB)
 
 /* A chunk's answers may take this many times its size, and all its buffers twice as much. */
-#define ANSWER_GROWTH 3
+#define ANSWER_GROWTH ((size_t)3)
 #define CHUNK_COST (2 * ANSWER_GROWTH)
 
 /* The chunks of a 1 MiB write, so that the pool answers one write while the next arrives. */

@@ -65,6 +65,6 @@ static int json_read(const struct question *question, struct sheet *sheet, struc
 
 const struct query_format query_json = {
     .notation = &notation_json,
-    .dialect = {DELIMITER_NONE},
+    .dialect.kind = DELIMITER_NONE,
     .read = json_read,
 };

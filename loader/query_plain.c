@@ -86,4 +86,4 @@ static int plain_read(const struct question *question, struct sheet *sheet, stru
     return r;
 }
 
-const struct query_format query_plain = {.dialect = {DELIMITER_BYTE, '\t'}, .read = plain_read};
+const struct query_format query_plain = {.dialect.kind = DELIMITER_NONE, .read = plain_read};

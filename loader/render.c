@@ -65,7 +65,7 @@ void render_header(const struct notation *notation, const struct schema *schema,
         const struct column *column = i < parts ? schema->parts[i] : schema->values[i - parts];
 
         notation_put_text(notation, span_of(column->name), out);
-        buffer_put_byte(out, i + 1 < count ? notation->separator : (char)'\n');
+        buffer_put_byte(out, (char)(i + 1 < count ? notation->separator : '\n'));
     }
 }
 
