@@ -216,6 +216,11 @@ static int check_listed(struct dictionary *dictionary, struct error *error)
                      excerpt(span_of(dictionary->facts.name)).text);
 }
 
+static int check_alive(struct dictionary *dictionary, struct error *error)
+{
+    return dictionary->standing == STANDING_DRAFT ? 0 : check_listed(dictionary, error);
+}
+
 static int check_vacancy(const struct catalog *catalog, const char *name, struct error *error)
 {
     if (holder_of(catalog, name))
@@ -303,6 +308,11 @@ static int amend(struct catalog *catalog, struct dictionary *dictionary,
                  const struct dictionary_facts *facts, struct dictionary *replaced,
                  struct error *error)
 {
+    if (dictionary->standing == STANDING_DRAFT) {
+        dictionary_update(dictionary, facts, NULL);
+        return 0;
+    }
+
     struct store *store = catalog->engine.store;
     int r =
         store ? store_amend(store, dictionary->id, facts, replaced ? replaced->id : 0, error) : 0;
@@ -326,14 +336,14 @@ int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const
     CLEANUP(dictionary_unrefp) struct dictionary *holder = NULL;
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
-    int r = check_listed(dictionary, error);
+    int r = check_alive(dictionary, error);
 
     holder = catalog_find(catalog, name);
     if (r == 0)
         r = set_name(&facts, name, error);
     if (r < 0 || holder == dictionary)
         return r;
-    if (holder && !replace)
+    if (holder && (!replace || !dictionary_is_listed(dictionary)))
         return name_is_taken(name, error);
     return amend(catalog, dictionary, &facts, holder, error);
 }
@@ -343,7 +353,7 @@ int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, s
 {
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
-    int r = check_listed(dictionary, error);
+    int r = check_alive(dictionary, error);
 
     facts.access = access;
     return r < 0 ? r : amend(catalog, dictionary, &facts, NULL, error);

@@ -24,7 +24,10 @@ struct dictionary *catalog_find(struct catalog *catalog, const char *name);
 int catalog_list(struct catalog *catalog, struct dictionary ***result, size_t *count);
 void catalog_list_free(struct dictionary **list, size_t count);
 
-/* An empty dictionary that takes its name only with its first dictionary_publish. */
+/*
+ * An empty dictionary that takes its name only with its first dictionary_publish. Until then it
+ * can be renamed, to a name that is free, and its access can be set.
+ */
 int catalog_draft(struct catalog *catalog, const char *name, struct access access,
                   struct dictionary **result, struct error *error);
 
