@@ -1,0 +1,218 @@
+/*
+ * A descriptor spreads by inheritance, so besides the opener and the writers only a process that is
+ * younger than the file can hold it. That keeps the search short on a crowded machine.
+ */
+#include "fs/closer.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "dict/pool.h"
+#include "fs/deadline.h"
+
+/* Up to this many new ids are tried one by one, which is quicker than listing /proc. */
+#define MOST_TRIED 32
+
+/* In so short a time the ids cannot have gone full circle. */
+#define YOUNG SECOND
+
+#define MOST_PASSES 4
+#define PATIENCE (2 * SECOND)
+
+/* A search runs on a thread of its own, which may be left behind. The last to leave frees it. */
+struct search {
+    struct closer closer;
+    pid_t flusher;
+
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    enum close verdict;
+    bool done, abandoned;
+};
+
+static size_t writer_count(const struct closer *closer)
+{
+    return MIN(closer->writers_seen, ARRAY_SIZE(closer->writers));
+}
+
+void closer_init(struct closer *closer, struct file_identity file, pid_t opener)
+{
+    struct process process;
+
+    *closer = (struct closer){
+        .file = file,
+        .opener = process_read(opener, &process) ? process.id : 0,
+        .newest_at_open = process_newest(),
+        .opened_at = clock_now(),
+        .opened_at_tick = process_clock(),
+    };
+}
+
+void closer_note_writer(struct closer *closer, pid_t thread)
+{
+    struct process process;
+
+    for (size_t i = 0; i < writer_count(closer); i++)
+        if (closer->writers[i].thread == thread)
+            return;
+    if (process_read(thread, &process))
+        closer->writers[closer->writers_seen++ % ARRAY_SIZE(closer->writers)] =
+            (struct closer_writer){thread, process.id, process.parent};
+}
+
+static bool takes_part(const struct closer *closer, pid_t process)
+{
+    for (size_t i = 0; i < writer_count(closer); i++)
+        if (closer->writers[i].process == process || closer->writers[i].parent == process)
+            return true;
+    return closer->opener == process;
+}
+
+/* CLOSE_LAST if a process that is known to have had the file has it no more. */
+static enum close ask_known(const struct closer *closer, pid_t thread, bool wrote)
+{
+    struct process process;
+    int r = process_holds(thread, closer->file);
+
+    if (r > 0)
+        return CLOSE_NOT_LAST;
+    if (r == 0 && !wrote)
+        return CLOSE_LAST;
+    if (!process_read(thread, &process))
+        return CLOSE_LAST;
+
+    /* When a whole pipeline is killed, the writer's own FLUSH may be queued behind this one. */
+    if (process.exiting)
+        return wrote && process_was_killed(thread) ? CLOSE_KILLED : CLOSE_LAST;
+    return r < 0 ? CLOSE_UNKNOWN : CLOSE_LAST;
+}
+
+static enum close ask_all_known(const struct closer *closer, pid_t flusher)
+{
+    enum close verdict = ask_known(closer, closer->opener, false);
+
+    if (verdict == CLOSE_LAST && flusher != closer->opener)
+        verdict = ask_known(closer, flusher, false);
+    for (size_t i = 0; verdict == CLOSE_LAST && i < writer_count(closer); i++)
+        if (closer->writers[i].process != flusher)
+            verdict = ask_known(closer, closer->writers[i].process, true);
+    return verdict;
+}
+
+static bool stranger_holds(const struct closer *closer, pid_t thread)
+{
+    bool ours = tgkill(getpid(), thread, 0) == 0;
+
+    return !ours && process_holds(thread, closer->file) > 0;
+}
+
+static bool younger_process_holds(const struct closer *closer, pid_t newest)
+{
+    pid_t born = newest - closer->newest_at_open;
+    bool holds = false;
+
+    if (born > 0 && born <= MOST_TRIED && clock_now() - closer->opened_at < YOUNG) {
+        for (pid_t id = newest; !holds && id > closer->newest_at_open; id--)
+            holds = stranger_holds(closer, id);
+        return holds;
+    }
+
+    DIR *table = opendir("/proc");
+
+    if (!table)
+        return false;
+    for (const struct dirent *entry; !holds && (entry = readdir(table));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+
+        holds = id && process_started(id) >= closer->opened_at_tick && stranger_holds(closer, id);
+    }
+    closedir(table);
+    return holds;
+}
+
+/*
+ * A descriptor can move to another number, or to a child, behind the back of a pass. But the move
+ * ends in a close, and the mover then waits for its FLUSH: so the next pass finds it standing
+ * still.
+ */
+static enum close find_holder(const struct closer *closer, pid_t flusher)
+{
+    for (unsigned pass = 1;; pass++) {
+        pid_t newest = process_newest();
+        enum close verdict = ask_all_known(closer, flusher);
+
+        if (verdict != CLOSE_LAST)
+            return verdict;
+        if (younger_process_holds(closer, newest))
+            return CLOSE_NOT_LAST;
+        if (pass == MOST_PASSES || (pass > 1 && process_newest() == newest))
+            return CLOSE_LAST;
+    }
+}
+
+static void *run_search(void *argument)
+{
+    struct search *search = argument;
+    enum close verdict = find_holder(&search->closer, search->flusher);
+
+    pthread_mutex_lock(&search->lock);
+    search->verdict = verdict;
+    search->done = true;
+    pthread_cond_signal(&search->ended);
+
+    bool abandoned = search->abandoned;
+
+    pthread_mutex_unlock(&search->lock);
+    if (abandoned)
+        free(search);
+    return NULL;
+}
+
+static enum close find_holder_in_time(const struct closer *closer, pid_t flusher)
+{
+    struct search *search = malloc(sizeof(*search));
+    uint64_t deadline = clock_now() + PATIENCE;
+    pthread_t thread;
+
+    if (!search)
+        return CLOSE_UNKNOWN;
+    *search =
+        (struct search){*closer, flusher, PTHREAD_MUTEX_INITIALIZER, .verdict = CLOSE_UNKNOWN};
+    deadline_init(&search->ended);
+    if (thread_start(&thread, run_search, search) < 0) {
+        free(search);
+        return CLOSE_UNKNOWN;
+    }
+    pthread_detach(thread);
+
+    pthread_mutex_lock(&search->lock);
+    while (!search->done && deadline_wait(&search->ended, &search->lock, deadline))
+        continue;
+
+    enum close verdict = search->verdict;
+    bool done = search->done;
+
+    search->abandoned = !done;
+    pthread_mutex_unlock(&search->lock);
+    if (done)
+        free(search);
+    return verdict;
+}
+
+enum close closer_judge(const struct closer *closer, pid_t thread)
+{
+    struct process flusher;
+
+    if (!closer->opener || !process_read(thread, &flusher))
+        return CLOSE_UNKNOWN;
+
+    bool killed = flusher.exiting && process_was_killed(thread);
+
+    if (killed && takes_part(closer, flusher.id))
+        return CLOSE_KILLED;
+
+    enum close verdict = find_holder_in_time(closer, thread);
+
+    return killed && verdict == CLOSE_LAST ? CLOSE_KILLED_BYSTANDER : verdict;
+}

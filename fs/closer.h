@@ -1,0 +1,38 @@
+/*
+ * Tells a file's last close from its other FLUSHes.
+ *
+ * The kernel's own word for it, RELEASE, comes after close() has returned and can carry no error.
+ * A FLUSH is in time, but comes with every close of every copy of a descriptor, and from a killed
+ * writer too. So at each one we look in /proc at the processes that can have a copy.
+ */
+#pragma once
+
+#include "fs/process.h"
+
+/* The processes that have had to do with one open file. */
+struct closer {
+    struct file_identity file;
+    pid_t opener;
+    pid_t newest_at_open;
+    uint64_t opened_at, opened_at_tick;
+
+    /* The latest writers. The parent of one may be the shell that was going to run the next. */
+    struct closer_writer {
+        pid_t thread, process, parent;
+    } writers[16];
+    size_t writers_seen;
+};
+
+enum close {
+    CLOSE_LAST,
+    CLOSE_NOT_LAST,
+    CLOSE_UNKNOWN,
+    CLOSE_KILLED,           /* a writer has died of a signal */
+    CLOSE_KILLED_BYSTANDER, /* the last close, by a killed process that had no part in writing */
+};
+
+void closer_init(struct closer *closer, struct file_identity file, pid_t opener);
+void closer_note_writer(struct closer *closer, pid_t thread);
+
+/* Judges a FLUSH by this thread. The file's other FLUSHes must stay unanswered meanwhile. */
+enum close closer_judge(const struct closer *closer, pid_t thread);

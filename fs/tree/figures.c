@@ -1,0 +1,141 @@
+#include "fs/tree/figures.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "fs/machine.h"
+#include "fs/mount.h"
+
+const struct figure dictionary_figures[DICTIONARY_FIGURES] = {
+    [FIGURE_ROWS] = {"rows", "rows", "Rows in the dictionary.", 0},
+    [FIGURE_BYTES] = {"bytes", "bytes", "All that the dictionary holds.", 0},
+    [FIGURE_BYTES_PER_ROW] = {"bytes_per_row", .decimals = 2},
+    [FIGURE_KEY_BYTES] = {"key_bytes", "key_bytes", "What its keys take.", 0},
+    [FIGURE_VALUE_BYTES] = {"value_bytes", "value_bytes", "What its values take.", 0},
+    [FIGURE_INDEX_BYTES] = {"index_bytes", "index_bytes", "What it takes to find them.", 0},
+    [FIGURE_LOAD_FACTOR] = {"load_factor", "load_factor", "The share of stored rows that are live.",
+                            3},
+    [FIGURE_VERSION] = {"version", "version", "Grows with each change.", 0},
+    [FIGURE_LOOKUPS] = {"lookups", "lookups_total", "Keys looked up since the mount.", 0},
+    [FIGURE_MISSES] = {"misses", "misses_total", "Lookups that found no row.", 0},
+    [FIGURE_LOADS] = {"loads", "loads_total", "Loads that have committed.", 0},
+    [FIGURE_FAILED_LOADS] = {"failed_loads", "failed_loads_total",
+                             "Loads that have failed since the mount.", 0},
+    [FIGURE_LOADING_ROWS] = {"loading_rows", "loading_rows", "Rows read by loads under way.", 0},
+    [FIGURE_LAST_LOAD_TIME] = {"last_load_time", "last_load_time_seconds",
+                               "Unix time of the last load.", 0},
+    [FIGURE_LAST_LOAD_ROWS] = {"last_load_rows", "last_load_rows", "Rows that it read.", 0},
+    [FIGURE_LAST_LOAD_DUPLICATES] = {"last_load_duplicates", "last_load_duplicates",
+                                     "Rows that repeated a key.", 0},
+    [FIGURE_LAST_LOAD_SKIPPED] = {"last_load_skipped", "last_load_skipped",
+                                  "Bad rows that it skipped.", 0},
+    [FIGURE_LAST_LOAD_SECONDS] = {"last_load_seconds", "last_load_seconds", "How long it took.", 6},
+    [FIGURE_LAST_LOAD_SPILLED_BYTES] = {"last_load_spilled_bytes", "last_load_spilled_bytes",
+                                        "What it spilled.", 0},
+    [FIGURE_DAMAGED] = {"damaged", "damaged", "1 if the store's copy could not be opened.", 0},
+};
+
+const struct figure mount_figures[MOUNT_FIGURES] = {
+    [FIGURE_PID] = {.name = "pid"},
+    [FIGURE_DICTIONARIES] = {"dictionaries", "dictionaries", "Dictionaries in the mount.", 0},
+    [FIGURE_ALL_ROWS] = {.name = "rows"},
+    [FIGURE_ALL_BYTES] = {.name = "bytes"},
+    [FIGURE_SIZE] = {"size", "size_bytes", "The cap on all dictionaries.", 0},
+    [FIGURE_WORK_BYTES] = {"work_bytes", "work_bytes", "Working memory in use.", 0},
+    [FIGURE_WORK_PEAK_BYTES] = {"work_peak_bytes", "work_peak_bytes",
+                                "The most that has been in use.", 0},
+    [FIGURE_WORK_MEM] = {"work_mem", "work_mem_bytes", "The cap on working memory.", 0},
+    [FIGURE_RSS_BYTES] = {"rss_bytes", "rss_bytes", "The daemon's resident memory.", 0},
+    [FIGURE_THREADS] = {"threads", "threads", "Workers for loads and queries.", 0},
+    [FIGURE_NODE_BYTES] = {"node_bytes", "node_bytes",
+                           "Memory for the names that the kernel has cached.", 0},
+};
+
+static uint64_t unit_of(const struct figure *figure)
+{
+    uint64_t unit = 1;
+
+    for (unsigned i = 0; i < figure->decimals; i++)
+        unit *= 10;
+    return unit;
+}
+
+static void set_ratio(uint64_t *values, enum dictionary_figure figure, uint64_t over,
+                      uint64_t under)
+{
+    uint128_t scaled = (uint128_t)over * unit_of(&dictionary_figures[figure]);
+
+    values[figure] = under ? (uint64_t)((scaled + under / 2) / under) : 0;
+}
+
+static void figures_of_version(const struct version *version, uint64_t *values)
+{
+    struct version_sizes sizes = version_sizes(version);
+
+    values[FIGURE_ROWS] = version->rows;
+    values[FIGURE_BYTES] = sizes.bytes;
+    values[FIGURE_KEY_BYTES] = sizes.key_bytes;
+    values[FIGURE_VALUE_BYTES] = sizes.value_bytes;
+    values[FIGURE_INDEX_BYTES] = sizes.index_bytes;
+    values[FIGURE_VERSION] = version->number;
+    set_ratio(values, FIGURE_BYTES_PER_ROW, sizes.bytes, version->rows);
+    set_ratio(values, FIGURE_LOAD_FACTOR, version->rows, sizes.stored_rows);
+}
+
+void figures_of_dictionary(struct dictionary *dictionary, uint64_t values[DICTIONARY_FIGURES])
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    const struct dictionary_counters *counters = dictionary_counters(dictionary);
+    struct dictionary_facts facts = dictionary_facts(dictionary);
+    struct error error;
+
+    memset(values, 0, DICTIONARY_FIGURES * sizeof(*values));
+    if (dictionary_pin(dictionary, &version, &error) == 0)
+        figures_of_version(version, values);
+    else
+        values[FIGURE_DAMAGED] = 1;
+    values[FIGURE_MISSES] = counters->misses;
+    values[FIGURE_LOOKUPS] = counters->lookups;
+    values[FIGURE_LOADS] = facts.loads;
+    values[FIGURE_FAILED_LOADS] = counters->failed_loads;
+    values[FIGURE_LOADING_ROWS] = counters->loading_rows;
+    values[FIGURE_LAST_LOAD_TIME] = facts.last_load.time;
+    values[FIGURE_LAST_LOAD_ROWS] = facts.last_load.rows;
+    values[FIGURE_LAST_LOAD_DUPLICATES] = facts.last_load.duplicates;
+    values[FIGURE_LAST_LOAD_SKIPPED] = facts.last_load.skipped;
+    values[FIGURE_LAST_LOAD_SPILLED_BYTES] = facts.last_load.spilled_bytes;
+    set_ratio(values, FIGURE_LAST_LOAD_SECONDS, facts.last_load.nanoseconds, SECOND);
+}
+
+void figures_of_mount(struct mount *mount, const struct census *census,
+                      uint64_t values[MOUNT_FIGURES])
+{
+    values[FIGURE_ALL_ROWS] = values[FIGURE_ALL_BYTES] = 0;
+    for (size_t i = 0; i < census->count; i++) {
+        uint64_t of_dictionary[DICTIONARY_FIGURES];
+
+        figures_of_dictionary(census->dictionaries[i], of_dictionary);
+        values[FIGURE_ALL_ROWS] += of_dictionary[FIGURE_ROWS];
+        values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES];
+    }
+    values[FIGURE_PID] = (uint64_t)getpid();
+    values[FIGURE_DICTIONARIES] = census->count;
+    values[FIGURE_SIZE] = mount->options->size;
+    values[FIGURE_WORK_BYTES] = mount->engine->work.used;
+    values[FIGURE_WORK_PEAK_BYTES] = mount->engine->work.peak;
+    values[FIGURE_WORK_MEM] = mount->options->work_mem;
+    values[FIGURE_RSS_BYTES] = machine_resident_bytes();
+    values[FIGURE_THREADS] = mount->options->threads;
+    values[FIGURE_NODE_BYTES] = mount->nodes.bytes;
+}
+
+void figure_put(const struct figure *figure, uint64_t value, struct buffer *out)
+{
+    uint64_t unit = unit_of(figure);
+
+    buffer_put_byte(out, ' ');
+    buffer_put_number(out, value / unit);
+    if (figure->decimals)
+        buffer_printf(out, ".%0*" PRIu64, (int)figure->decimals, value % unit);
+    buffer_put_byte(out, '\n');
+}

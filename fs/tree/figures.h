@@ -1,0 +1,60 @@
+/* The figures that `stats` and `metrics` show, each described once for both. */
+#pragma once
+
+#include "dict/buffer.h"
+#include "fs/tree/census.h"
+
+struct figure {
+    const char *name;
+    const char *metric; /* NULL if Prometheus would rather work it out from others */
+    const char *help;
+    unsigned decimals; /* the value is in units of 10^-decimals */
+};
+
+enum dictionary_figure {
+    FIGURE_ROWS,
+    FIGURE_BYTES,
+    FIGURE_BYTES_PER_ROW,
+    FIGURE_KEY_BYTES,
+    FIGURE_VALUE_BYTES,
+    FIGURE_INDEX_BYTES,
+    FIGURE_LOAD_FACTOR,
+    FIGURE_VERSION,
+    FIGURE_LOOKUPS,
+    FIGURE_MISSES,
+    FIGURE_LOADS,
+    FIGURE_FAILED_LOADS,
+    FIGURE_LOADING_ROWS,
+    FIGURE_LAST_LOAD_TIME,
+    FIGURE_LAST_LOAD_ROWS,
+    FIGURE_LAST_LOAD_DUPLICATES,
+    FIGURE_LAST_LOAD_SKIPPED,
+    FIGURE_LAST_LOAD_SECONDS,
+    FIGURE_LAST_LOAD_SPILLED_BYTES,
+    FIGURE_DAMAGED,
+    DICTIONARY_FIGURES,
+};
+
+enum mount_figure {
+    FIGURE_PID,
+    FIGURE_DICTIONARIES,
+    FIGURE_ALL_ROWS,
+    FIGURE_ALL_BYTES,
+    FIGURE_SIZE,
+    FIGURE_WORK_BYTES,
+    FIGURE_WORK_PEAK_BYTES,
+    FIGURE_WORK_MEM,
+    FIGURE_RSS_BYTES,
+    FIGURE_THREADS,
+    FIGURE_NODE_BYTES,
+    MOUNT_FIGURES,
+};
+
+extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures[MOUNT_FIGURES];
+
+void figures_of_dictionary(struct dictionary *dictionary, uint64_t values[DICTIONARY_FIGURES]);
+void figures_of_mount(struct mount *mount, const struct census *census,
+                      uint64_t values[MOUNT_FIGURES]);
+
+/* Appends a space, the value and a newline. */
+void figure_put(const struct figure *figure, uint64_t value, struct buffer *out);

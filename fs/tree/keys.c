@@ -1,0 +1,196 @@
+/* NAME/keys/: the one folder of rows that lists them, and in which they can be changed. */
+#include <inttypes.h>
+
+#include "fs/key_path.h"
+#include "fs/listing.h"
+#include "fs/name.h"
+#include "fs/tree/rows.h"
+#include "loader/load.h"
+#include "loader/render.h"
+
+static int show_values(const struct schema *schema, UNUSED const struct node *top,
+                       const struct hit *hit, struct buffer *out)
+{
+    render_values(schema, hit, out);
+    return 0;
+}
+
+/* Appends what the listed paths below a folder of a nested key start with. */
+static int put_prefix(const struct schema *schema, const struct node *parent, const char *name,
+                      struct buffer *out)
+{
+    CLEANUP(key_path_free) struct key_path path = {0};
+    CLEANUP(buffer_free) struct buffer text = {0};
+    int r = key_path_read(&path, parent, name);
+
+    for (size_t i = 0; r == 0 && i < path.count; i++) {
+        struct error error;
+        struct cell cell;
+
+        /* 007 and 7 are one folder if the column is a number. */
+        r = i + 1 < key_path_width(schema)
+                ? column_parse(schema->parts[i], path.texts[i], &path.scratch, &cell, &error)
+                : -EBADMSG;
+        if (r < 0)
+            break;
+        buffer_clear(&text);
+        column_format(schema->parts[i], cell, &text);
+        name_encode(buffer_span(&text), out);
+        buffer_put_byte(out, '/');
+        r = buffer_status(&text) ?: buffer_status(out);
+    }
+    return r;
+}
+
+/* The rows below a folder. */
+struct subtree {
+    struct key_list *list;
+    const char *const *paths;
+    size_t count;
+    size_t prefix_size;
+};
+
+static void subtree_free(struct subtree *subtree)
+{
+    key_list_unrefp(&subtree->list);
+}
+
+static int refuse_listing(const struct request *request, const struct node *folder,
+                          const struct version *version)
+{
+    struct actor actor = {request->mount, folder->annex, request->user, false};
+
+    /* Once for each version, or a nightly find would be all that the log remembers. */
+    if (atomic_exchange(&folder->annex->unlistable, version->number + 1) != version->number + 1)
+        actor_log(actor,
+                  "keys/ does not list %" PRIu64 " rows, since list_max is %" PRIu64
+                  ": read export/rows.tsv instead",
+                  version->rows, request->mount->options->list_max);
+    return -E2BIG;
+}
+
+/* `name` is that of a folder in `parent`, which is the dictionary's own for keys/ itself. */
+static int subtree_find(const struct request *request, const struct version *version,
+                        const struct node *parent, const char *name, struct subtree *subtree)
+{
+    CLEANUP(buffer_free) struct buffer prefix = {0};
+    struct mount *mount = request->mount;
+    struct error error;
+    int r =
+        parent->kind == &keys_view.kind ? put_prefix(version->schema, parent, name, &prefix) : 0;
+
+    if (r < 0)
+        return r == -EBADMSG ? 0 : r;
+    if (version->rows > mount->options->list_max)
+        return refuse_listing(request, parent, version);
+    r = key_lists_get(&mount->key_lists, parent->annex->dictionary, version, &subtree->list,
+                      &error);
+    if (r < 0)
+        return request_refuse(request, parent, r, "cannot list keys/: %s", error.message);
+    subtree->paths = key_list_under(subtree->list, buffer_span(&prefix), &subtree->count);
+    subtree->prefix_size = prefix.size;
+    return 0;
+}
+
+static int keys_list(struct request *request, struct node *folder, struct listing *listing)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(subtree_free) struct subtree subtree = {0};
+    struct span previous = {0};
+
+    if (intent_holds(request, INTENT_DROP, folder->parent, ""))
+        return 0;
+
+    int r = kind_pin(request, folder, &version);
+
+    if (r == 0)
+        r = subtree_find(request, version, folder->parent, folder->name, &subtree);
+    for (size_t i = 0; i < subtree.count; i++) {
+        const char *rest = subtree.paths[i] + subtree.prefix_size;
+        struct span name = {rest, strcspn(rest, "/")};
+
+        if (!span_equal(name, previous))
+            listing_add(listing, name, rest[name.size] == '/', 0);
+        previous = name;
+    }
+    return r;
+}
+
+static int remove_folder(struct request *request, const struct version *version,
+                         struct node *parent, const char *name)
+{
+    CLEANUP(subtree_free) struct subtree subtree = {0};
+    int r = subtree_find(request, version, parent, name, &subtree);
+
+    if (r < 0 || subtree.count)
+        return r < 0 ? r : -ENOTEMPTY;
+    return kind_remove_fixed(request, parent, name);
+}
+
+/* Reading a point finds the range around it, but rm must not take that for the row to remove. */
+static int check_names_row(const struct version *version, const struct node *folder,
+                           const char *name, struct error *error)
+{
+    CLEANUP(key_path_free) struct key_path path = {0};
+    struct hit hit;
+    int r = key_path_read(&path, folder, name) < 0 ? error_memory(error) : 0;
+
+    if (r == 0)
+        r = key_path_find(&path, version, true, &hit, error);
+    if (r == 0 && !hit.shard)
+        return error_set(error, -ENOENT,
+                         "%s is a point, not the name under which keys/ lists a row",
+                         excerpt(span_of(name)).text);
+    return r;
+}
+
+static int remove_row(const struct version *version, const struct node *folder, const char *name,
+                      struct error *error)
+{
+    CLEANUP(key_path_free) struct key_path path = {0};
+    int r = schema_has_ranges(version->schema) ? check_names_row(version, folder, name, error) : 0;
+
+    if (r == 0 && key_path_read(&path, folder, name) < 0)
+        r = error_memory(error);
+    if (r == 0)
+        r = key_path_to_parts(&path, version->schema, error);
+    if (r == 0)
+        r = load_row(folder->annex->dictionary, path.texts, path.count, NULL, error);
+    if (r == 0)
+        annex_row_changed(folder->annex);
+    return r;
+}
+
+static int keys_remove(struct request *request, struct node *folder, const char *name)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct error error;
+    int r = kind_pin(request, folder, &version);
+
+    if (r < 0)
+        return r;
+    if (key_path_depth(folder) + 1 < key_path_width(version->schema))
+        return remove_folder(request, version, folder, name);
+    r = remove_row(version, folder, name, &error);
+    return r < 0 ? request_refuse(request, folder, r, "cannot remove a row: %s", error.message) : 0;
+}
+
+static const struct kind row_kind = {
+    .for_readers = R_OK,
+    .for_writers = W_OK,
+    .render = row_render,
+    .open_reader = row_open,
+    .open_writer = row_open_writer,
+};
+
+const struct view keys_view = {
+    .kind.is_folder = true,
+    .kind.for_readers = R_OK | X_OK,
+    .kind.for_writers = W_OK,
+    .kind.lookup = rows_lookup,
+    .kind.list = keys_list,
+    .kind.remove = keys_remove,
+    .kind.new_files = &row_kind,
+    .rows = &row_kind,
+    .show = show_values,
+};

@@ -1,0 +1,41 @@
+/* Every kind of file and folder in the mount. root.c and dictionary.c say where each one lies. */
+#pragma once
+
+#include <unistd.h>
+
+#include "dict/batch.h"
+#include "fs/kind.h"
+
+extern const struct kind root_kind, dictionary_kind;
+extern const struct kind columns_kind, export_kind, query_kind;
+extern const struct kind schema_kind, stats_kind, mount_stats_kind, metrics_kind, log_kind;
+
+/* A folder of rows, and each folder of a nested key below it, shows the rows in one way. */
+struct view {
+    struct kind kind;
+    const struct kind *rows;
+
+    /* `top` is the folder that the key's path starts from. */
+    int (*show)(const struct schema *schema, const struct node *top, const struct hit *hit,
+                struct buffer *out);
+};
+
+extern const struct view keys_view, json_view, column_view;
+
+/* A folder in which a file is a load. */
+struct inbox {
+    struct kind kind;
+    enum change change;
+};
+
+extern const struct inbox load_inbox, replace_inbox, delete_inbox;
+
+/* A name that a folder always has. A table of them ends with a NULL name. */
+struct fixture {
+    const char *name;
+    const struct kind *kind;
+};
+
+/* The kind of the fixture of this name, or NULL. */
+const struct kind *fixtures_find(const struct fixture *fixtures, const char *name);
+void fixtures_list(const struct fixture *fixtures, struct listing *listing);

@@ -1,0 +1,97 @@
+/* `metrics`: the figures of the mount and of each dictionary, in the text format of Prometheus. */
+#include "fs/printable.h"
+#include "fs/tree/figures.h"
+#include "fs/tree/kinds.h"
+#include "fs/tree/text.h"
+
+#define PREFIX "dictfs_"
+
+/* Taken once for each dictionary, so that its lines agree with each other. */
+struct sample {
+    uint64_t values[DICTIONARY_FIGURES];
+    size_t label, label_size; /* in the buffer of labels */
+};
+
+/* What cannot be printed becomes %NN, and so does a percent sign, to keep all labels distinct. */
+static void put_label(struct span name, struct buffer *out)
+{
+    buffer_put(out, SPAN("{dictionary=\""));
+    while (name.size) {
+        size_t size = name.data[0] == '%' ? 0 : printable_size(name);
+
+        if (name.data[0] == '"' || name.data[0] == '\\')
+            buffer_put_byte(out, '\\');
+        if (size)
+            buffer_put(out, (struct span){name.data, size});
+        else
+            buffer_printf(out, "%%%02X", (uint8_t)name.data[0]);
+        name = span_from(name, MAX(size, 1));
+    }
+    buffer_put(out, SPAN("\"}"));
+}
+
+static void put_heading(const struct figure *figure, struct buffer *out)
+{
+    buffer_printf(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n", figure->metric,
+                  figure->help, figure->metric,
+                  strstr(figure->metric, "_total") ? "counter" : "gauge");
+}
+
+static void put_line(const struct figure *figure, struct span label, uint64_t value,
+                     struct buffer *out)
+{
+    buffer_put(out, SPAN(PREFIX));
+    buffer_put(out, span_of(figure->metric));
+    buffer_put(out, label);
+    figure_put(figure, value, out);
+}
+
+static int put_dictionaries(const struct census *census, struct buffer *out)
+{
+    CLEANUP(freep) struct sample *samples = calloc(census->count, sizeof(*samples));
+    CLEANUP(buffer_free) struct buffer labels = {0};
+
+    for (size_t i = 0; samples && i < census->count; i++) {
+        struct dictionary_facts facts = dictionary_facts(census->dictionaries[i]);
+
+        figures_of_dictionary(census->dictionaries[i], samples[i].values);
+        samples[i].label = labels.size;
+        put_label(span_of(facts.name), &labels);
+        samples[i].label_size = labels.size - samples[i].label;
+    }
+    if (!samples || labels.failed)
+        return -ENOMEM;
+    for (size_t f = 0; f < DICTIONARY_FIGURES; f++) {
+        if (!dictionary_figures[f].metric)
+            continue;
+        put_heading(&dictionary_figures[f], out);
+        for (const struct sample *at = samples; at < samples + census->count; at++)
+            put_line(&dictionary_figures[f], (struct span){labels.data + at->label, at->label_size},
+                     at->values[f], out);
+    }
+    return 0;
+}
+
+static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
+{
+    CLEANUP(census_free) struct census census = {0};
+    uint64_t values[MOUNT_FIGURES];
+    int r = census_take(&census, request);
+
+    if (r < 0)
+        return r;
+    figures_of_mount(request->mount, &census, values);
+    for (size_t f = 0; f < MOUNT_FIGURES; f++)
+        if (mount_figures[f].metric) {
+            put_heading(&mount_figures[f], out);
+            put_line(&mount_figures[f], SPAN(""), values[f], out);
+        }
+    return census.count ? put_dictionaries(&census, out) : 0;
+}
+
+const struct kind metrics_kind = {
+    .for_readers = R_OK,
+    .measure = text_measure,
+    .render = render,
+    .open_reader = text_open,
+};

@@ -1,0 +1,128 @@
+/* NAME/query/: a file of keys is written, and the same name then reads as the answers. */
+#include "loader/query.h"
+
+#include "fs/tree/kinds.h"
+#include "fs/tree/uploads.h"
+#include "fs/writer.h"
+
+struct asking {
+    struct upload upload;
+    struct query *query;
+};
+
+struct answer_reader {
+    struct handle handle;
+    struct upload *upload;
+};
+
+static struct query **query_of(const struct upload *upload)
+{
+    return &CONTAINER_OF(upload, struct asking, upload)->query;
+}
+
+static int asking_start(struct upload *upload, const struct node *node, struct error *error)
+{
+    return query_new(node->annex->dictionary, node->name, query_of(upload), error);
+}
+
+static int asking_write(struct upload *upload, struct span bytes, struct error *error)
+{
+    return query_write(*query_of(upload), bytes, error);
+}
+
+static int asking_park(struct upload *upload, struct error *error)
+{
+    int r = query_end(*query_of(upload), error);
+
+    if (r == 0)
+        upload->size = query_size(*query_of(upload));
+    return r;
+}
+
+static uint64_t asking_bytes(const struct upload *upload)
+{
+    return query_size(*query_of(upload));
+}
+
+static void asking_clear(struct upload *upload)
+{
+    query_freep(query_of(upload));
+    *query_of(upload) = NULL;
+}
+
+static const struct upload_type asking_type = {
+    .size = sizeof(struct asking),
+    .personal = true,
+    .start = asking_start,
+    .write = asking_write,
+    .park = asking_park,
+    .bytes = asking_bytes,
+    .clear = asking_clear,
+};
+
+static int reader_read(struct handle *handle, uint64_t offset, size_t size, struct reply *reply,
+                       struct error *error)
+{
+    struct upload *upload = CONTAINER_OF(handle, struct answer_reader, handle)->upload;
+
+    tray_touch(&handle->mount->tray, upload);
+    return query_read(*query_of(upload), offset, size, &reply->copy, error);
+}
+
+static void reader_clear(struct handle *handle)
+{
+    tray_unrefp(&CONTAINER_OF(handle, struct answer_reader, handle)->upload);
+}
+
+static const struct handle_type reader_type = {
+    .size = sizeof(struct answer_reader),
+    .quota = QUOTA_READERS,
+    .read = reader_read,
+    .clear = reader_clear,
+};
+
+static int file_open_reader(struct request *request, struct node *node, struct handle **result)
+{
+    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, node->parent, node->name);
+
+    if (!upload)
+        return -ENOENT;
+    if (upload->state == UPLOAD_OPEN)
+        return request_refuse(request, node, -EBUSY, "%s: close it before reading the answer",
+                              node->name);
+
+    int r = upload->failure ?: handle_new(request, node, &reader_type, result);
+
+    if (r < 0)
+        return r;
+    tray_touch(&request->mount->tray, upload);
+    kernel_resize(&request->mount->kernel, node, upload->size);
+    CONTAINER_OF(*result, struct answer_reader, handle)->upload = TAKE(upload);
+    return 0;
+}
+
+static int file_open_writer(struct request *request, struct node *node, int flags,
+                            UNUSED mode_t mode, struct handle **result)
+{
+    struct upload_plan plan = {&asking_type, node->annex, flags, .named = true,
+                               .park_time = request->mount->options->answer_timeout};
+
+    return uploads_check_access(request, node, flags) ?: writer_open(request, node, &plan, result);
+}
+
+static const struct kind file_kind = {
+    .takes_uploads = true,
+    .describe = uploads_describe,
+    .open_reader = file_open_reader,
+    .open_writer = file_open_writer,
+};
+
+const struct kind query_kind = {
+    .is_folder = true,
+    .for_readers = R_OK | W_OK | X_OK,
+    .lookup = uploads_lookup,
+    .list = uploads_list,
+    .remove = uploads_remove,
+    .rename = uploads_rename,
+    .new_files = &file_kind,
+};

@@ -1,0 +1,82 @@
+/* A write to keys/KEY is a load of that one row. */
+#include "fs/key_path.h"
+#include "fs/tree/memo.h"
+#include "fs/tree/rows.h"
+#include "fs/writer.h"
+#include "loader/load.h"
+
+struct row_write {
+    struct memo memo;
+    struct key_path path;
+};
+
+static struct row_write *row_write_of(struct upload *upload)
+{
+    return CONTAINER_OF(upload, struct row_write, memo.upload);
+}
+
+/* A key that its type refuses fails the open, which every writer notices. */
+static int row_start(struct upload *upload, const struct node *node, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct key_path *path = &row_write_of(upload)->path;
+    struct cell key;
+
+    if (key_path_read(path, node->parent, node->name) < 0)
+        return error_memory(error);
+
+    int r = dictionary_pin(node->annex->dictionary, &version, error);
+
+    if (r == 0)
+        r = key_path_to_parts(path, version->schema, error);
+    if (r == 0 && version->schema->naming != NAMING_UNBOUND)
+        r = key_parse(version->schema, path->texts, &path->scratch, &key, error);
+    return r;
+}
+
+static int row_write(struct upload *upload, struct span bytes, struct error *error)
+{
+    return memo_append(&row_write_of(upload)->memo, bytes, error);
+}
+
+static int row_commit(struct upload *upload, struct error *error)
+{
+    const struct row_write *row = row_write_of(upload);
+    struct annex *annex = upload->actor.annex;
+    struct span value = buffer_span(&row->memo.text);
+
+    if (memo_is_idle(&row->memo))
+        return 0;
+
+    int r = load_row(annex->dictionary, row->path.texts, row->path.count, &value, error);
+
+    if (r == 0)
+        annex_row_changed(annex);
+    return r;
+}
+
+static void row_clear(struct upload *upload)
+{
+    struct key_path *path = &row_write_of(upload)->path;
+
+    memo_clear(upload);
+    key_path_free(path);
+    *path = (struct key_path){0};
+}
+
+static const struct upload_type row_write_type = {
+    .size = sizeof(struct row_write),
+    .start = row_start,
+    .write = row_write,
+    .commit = row_commit,
+    .bytes = memo_bytes,
+    .clear = row_clear,
+};
+
+int row_open_writer(struct request *request, struct node *node, int flags, UNUSED mode_t mode,
+                    struct handle **result)
+{
+    struct upload_plan plan = {&row_write_type, node->annex, .flags = flags};
+
+    return writer_open(request, node, &plan, result);
+}

@@ -1,0 +1,124 @@
+/*
+ * Reading a row by its path. The lookup does all the work and leaves the row's text in the node, so
+ * that the open only has to hand it to the page cache, and a second read needs no row at all.
+ */
+#include "fs/tree/rows.h"
+
+#include "fs/key_path.h"
+#include "fs/tree/text.h"
+#include "loader/render.h"
+
+/* A larger row is rendered again when it is opened, since nodes are many and long-lived. */
+#define LARGEST_FROZEN (4 * KIB)
+
+static const struct view *view_of(const struct node *folder)
+{
+    return CONTAINER_OF(folder->kind, const struct view, kind);
+}
+
+/* Fails with -ENOENT for a miss. */
+static int show_row(const struct request *request, const struct version *version,
+                    const struct node *folder, const char *name, struct buffer *out)
+{
+    CLEANUP(key_path_free) struct key_path path = {0};
+    struct error error;
+    struct hit hit;
+    int r = key_path_read(&path, folder, name);
+
+    if (r < 0)
+        return r;
+    r = key_path_find(&path, version, false, &hit, &error);
+    if (r == 0) {
+        int shown =
+            hit.shard ? view_of(folder)->show(version->schema, path.top, &hit, out) : -ENOENT;
+
+        r = version_check(version, &error);
+        if (r == 0)
+            return shown < 0 ? shown : buffer_status(out);
+    }
+    return request_refuse(request, folder, r, "%.255s: %s", name, error.message);
+}
+
+static int enter_row(struct request *request, struct node *folder, const char *name,
+                     struct span text, struct entry *entry)
+{
+    struct nodes *nodes = &request->mount->nodes;
+    struct node_parts parts = {view_of(folder)->rows, folder, name, .size = text.size};
+
+    if (text.size <= LARGEST_FROZEN) {
+        parts.content = text.data;
+        entry->node = nodes_share(nodes, &parts);
+    } else {
+        entry->node = nodes_make(nodes, &parts);
+        entry->lasting = false;
+    }
+    if (!entry->node)
+        return -ENOMEM;
+    entry->node->counted = true;
+    return 0;
+}
+
+int rows_lookup(struct request *request, struct node *folder, const char *name, struct entry *entry)
+{
+    struct dictionary_counters *counters = dictionary_counters(folder->annex->dictionary);
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(buffer_free) struct buffer text = {0};
+    bool lasting = annex_may_cache(folder->annex);
+    int r = kind_pin(request, folder, &version);
+
+    if (r < 0)
+        return r;
+    if (key_path_depth(folder) + 1 < key_path_width(version->schema)) {
+        r = kind_enter(request, folder->kind, folder, name, entry);
+        entry->lasting = lasting;
+        return r;
+    }
+    entry->lasting = lasting;
+    counters->lookups++;
+    r = show_row(request, version, folder, name, &text);
+    if (r != -ENOENT)
+        return r < 0 ? r : enter_row(request, folder, name, buffer_span(&text), entry);
+    counters->misses++;
+    return 0;
+}
+
+int row_render(struct request *request, struct node *node, struct buffer *out)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    int r = kind_pin(request, node, &version);
+
+    return r < 0 ? r : show_row(request, version, node->parent, node->name, out);
+}
+
+int row_open(struct request *request, struct node *node, struct handle **result)
+{
+    if (!atomic_exchange(&node->counted, false))
+        dictionary_counters(node->annex->dictionary)->lookups++;
+    if (!node->frozen)
+        return text_open(request, node, result);
+    if (!atomic_exchange(&node->stored, true))
+        kernel_store(&request->mount->kernel, node);
+    return 0;
+}
+
+const struct kind read_only_row_kind = {
+    .for_readers = R_OK,
+    .render = row_render,
+    .open_reader = row_open,
+};
+
+static int show_json(const struct schema *schema, UNUSED const struct node *top,
+                     const struct hit *hit, struct buffer *out)
+{
+    render_json(schema, hit, out);
+    return 0;
+}
+
+const struct view json_view = {
+    .kind.is_folder = true,
+    .kind.for_readers = R_OK | X_OK,
+    .kind.lookup = rows_lookup,
+    .kind.list = kind_list_nothing,
+    .rows = &read_only_row_kind,
+    .show = show_json,
+};

@@ -1,0 +1,17 @@
+/* What keys/, json/ and columns/COLUMN/ have in common. Each of them is a struct view. */
+#pragma once
+
+#include "fs/tree/kinds.h"
+
+int rows_lookup(struct request *request, struct node *folder, const char *name,
+                struct entry *entry);
+
+/* Operations of a row's file. */
+int row_render(struct request *request, struct node *node, struct buffer *out);
+int row_open(struct request *request, struct node *node, struct handle **result);
+
+/* In keys/ alone. */
+int row_open_writer(struct request *request, struct node *node, int flags, mode_t mode,
+                    struct handle **result);
+
+extern const struct kind read_only_row_kind;

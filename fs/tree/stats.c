@@ -1,0 +1,49 @@
+/* `stats`, of a dictionary or of the mount: one name and value a line. */
+#include "fs/tree/figures.h"
+#include "fs/tree/kinds.h"
+#include "fs/tree/text.h"
+
+static void put_lines(const struct figure *figures, const uint64_t *values, size_t count,
+                      struct buffer *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_put(out, span_of(figures[i].name));
+        figure_put(&figures[i], values[i], out);
+    }
+}
+
+static int render_dictionary(UNUSED struct request *request, struct node *node, struct buffer *out)
+{
+    uint64_t values[DICTIONARY_FIGURES];
+
+    figures_of_dictionary(node->annex->dictionary, values);
+    put_lines(dictionary_figures, values, DICTIONARY_FIGURES, out);
+    return 0;
+}
+
+static int render_mount(struct request *request, UNUSED struct node *node, struct buffer *out)
+{
+    CLEANUP(census_free) struct census census = {0};
+    uint64_t values[MOUNT_FIGURES];
+    int r = census_take(&census, request);
+
+    if (r < 0)
+        return r;
+    figures_of_mount(request->mount, &census, values);
+    put_lines(mount_figures, values, MOUNT_FIGURES, out);
+    return 0;
+}
+
+const struct kind stats_kind = {
+    .for_readers = R_OK,
+    .measure = text_measure,
+    .render = render_dictionary,
+    .open_reader = text_open,
+};
+
+const struct kind mount_stats_kind = {
+    .for_readers = R_OK,
+    .measure = text_measure,
+    .render = render_mount,
+    .open_reader = text_open,
+};
