@@ -1,0 +1,111 @@
+/*
+ * Opens a store whose journal is the input: once as it is, and once with the checksums of its
+ * records, and of the runs that ride in them, made right.
+ */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "dict/image_parts.h"
+#include "dict/journal.h"
+#include "dict/run_parts.h"
+#include "dict/store.h"
+#include "tests/fuzz/stored.h"
+
+/* See docs/store.md. */
+#define SALT_AT 16
+#define RECORDS_AT 64
+#define RECORD_HEAD 16
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char path[] = "/tmp/dictfs-fuzz.XXXXXX";
+static int folder = -1, journal = -1;
+
+static void remove_store(void)
+{
+    unlinkat(folder, JOURNAL_NAME, 0);
+    rmdir(path);
+}
+
+static void make_store(void)
+{
+    if (!mkdtemp(path))
+        abort();
+    folder = open(path, O_RDONLY | O_DIRECTORY);
+    journal = io_system.create(folder, JOURNAL_NAME);
+    atexit(remove_store);
+}
+
+static void repair_records(char *file, size_t size)
+{
+    for (size_t at = RECORDS_AT; at + RECORD_HEAD <= size;) {
+        size_t record = CLAMP(load64(file + at + 8), RECORD_HEAD, size - at);
+
+        store64(file + at + 8, record);
+        store64(file + at,
+                XXH3_64bits_withSeed(file + at + 8, record - 8, load64(file + SALT_AT) + at));
+        at += record;
+    }
+}
+
+static void repair_run(char *run, size_t size, uint64_t seed)
+{
+    if (size < RUN_FOOTER_SIZE)
+        return;
+
+    size_t count = MIN(load64(run + size - 16), (size - RUN_FOOTER_SIZE) / RUN_ENTRY_SIZE);
+    size_t tail = count * RUN_ENTRY_SIZE + RUN_FOOTER_SIZE;
+
+    for (char *entry = run + size - tail; count-- > 0; entry += RUN_ENTRY_SIZE) {
+        uint64_t offset = load64(entry), shard = load64(entry + 8);
+
+        if (offset <= size && shard <= size - offset && shard >= SHARD_PREFIX)
+            store64(entry + 16, repair_shard(run + offset, shard));
+    }
+    store64(run + size - 8, XXH3_64bits_withSeed(run + size - tail, tail - 8, seed));
+}
+
+static void use_manifest(struct store *store, const struct manifest *manifest)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct error error;
+
+    for (size_t i = 0; i < manifest->run_count; i++)
+        if (manifest->images[i]->tiny)
+            repair_run(manifest->images[i]->tiny, manifest->images[i]->size, manifest->seed);
+    if (manifest_open(manifest, store_folder(store), &version, &error) == 0)
+        use_version(version);
+}
+
+static void use_store(struct span file)
+{
+    CLEANUP(engine_stop)
+    struct engine engine = {.options.store = path, .size = BUDGET(SIZE_MAX), .work = BUDGET(0)};
+    struct error error;
+    size_t count;
+
+    if (io_system.write(journal, file, 0) < 0 || io_system.truncate(journal, file.size) < 0)
+        abort();
+    if (store_open(&engine, true, &error) < 0)
+        return;
+
+    struct manifest *const *manifests = store_manifests(engine.store, &count);
+
+    for (size_t i = 0; i < count; i++)
+        use_manifest(engine.store, manifests[i]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    CLEANUP(freep) char *file = malloc(size + 1);
+
+    if (!file)
+        abort();
+    if (journal < 0)
+        make_store();
+    memcpy(file, data, size);
+    use_store((struct span){file, size});
+    repair_records(file, size);
+    use_store((struct span){file, size});
+    return 0;
+}
