@@ -8,7 +8,7 @@ dictctl - load, join, list and check dictfs dictionaries
 
 *dictctl load* [*--replace*] _DIR_ _FILE_...
 
-*dictctl join* _DIR_ [*--on* _COLUMN_] [*--delimiter* _X_] [_FILE_]
+*dictctl join* _DIR_ [*--on* _COLUMN_] [*--delimiter* _X_] [*--header* | *--no-header*] [_FILE_]
 
 *dictctl ls* _MOUNTPOINT_
 
@@ -29,19 +29,24 @@ dictionary's folder. Every command takes *--help* and *--version*.
 
 *join*
 	Copies _FILE_, or stdin, to stdout with the dictionary's values appended to
-	each row. *--on* gives the key's column, by name or by number from 1, and
-	*--delimiter* what separates columns. Rows come out as they arrive, so it
-	can follow *tail -f*.
+	each row. Rows come out as they arrive, so it can follow *tail -f*.
+
+	*--on* gives the key's column, by name or by number from 1; repeat it for a
+	key of several columns. *--delimiter* takes a character, tab, space or none.
+	The first row is a header if it names the key's column, unless *--header* or
+	*--no-header* says.
 
 *ls*
 	Lists a mount's dictionaries with their rows, memory and last load.
 
 *check*
-	Verifies every checksum in a store, and names each damaged file.
+	Verifies every checksum in a store, and names each damaged file. It changes
+	nothing, so a daemon may be serving the store.
 
 # EXIT STATUS
 
-0 for success, 1 for a failure or damage, and 2 for wrong arguments.
+0 for success, 1 for a failure or damage, and 2 for wrong arguments or a store
+that cannot be checked.
 
 # EXAMPLES
 

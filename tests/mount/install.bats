@@ -16,6 +16,11 @@ setup() {
     printf 'code,name\nDE,Germany\nFR,France\n' >countries.csv
 }
 
+# The page's source, less the escapes of its hyphens.
+man_page() {
+    zcat "$ROOT/usr/share/man/man1/$1.1.gz" | tr -d '\134'
+}
+
 # offered COMMAND WORD...: what the completion offers for the last word.
 offered() {
     # shellcheck source=fs/packaging/completion.bash
@@ -80,11 +85,11 @@ END
     options=$(dictfs --help | grep -oE '\b[a-z_]+=[A-Z]' | tr -d '[:upper:]')
     [[ $options == *work_mem=* ]]
     for option in $options; do
-        zgrep -qF -- "$option" "$ROOT/usr/share/man/man1/dictfs.1.gz" || fail "man lacks $option"
+        man_page dictfs | grep -F -- "$option" || fail "man lacks $option"
         same "$(offered dictfs -o "ro,${option%=}")" "ro,$option"
     done
-    for option in $(dictctl --help | grep -oE -- '--[a-z]+'); do
-        zgrep -qF -- "${option#--}" "$ROOT/usr/share/man/man1/dictctl.1.gz" || fail "man lacks $option"
+    for option in $(dictctl --help | grep -oE -- '--[a-z-]+'); do
+        man_page dictctl | grep -F -- "$option" || fail "man lacks $option"
         [[ $(offered dictctl load --)$(offered dictctl join --)$(offered dictctl --) == *"$option"* ]]
     done
 }

@@ -17,8 +17,8 @@ ours() {
     figure "peak resident memory" dictfs "$(peak_resident_bytes) / 2^20" MiB
     target "peak resident memory" dictfs '<=' "$(gawk "BEGIN { print int($allowed / 2^20) }")"
 
-    answer rows dictfs "$(stat_of rows)"
-    answer rows generator $count
+    answer "the count of rows" dictfs "$(stat_of rows)"
+    answer "the count of rows" generator $count
     check_sample "a sample of hits and misses" dictfs random $count
     stop
 }

@@ -37,10 +37,15 @@ time_restart() {
 
 # The stopwatch fails at the first key that it cannot read.
 read_during_replace() {
-    local work="99th percentile of lookups during a replace"
+    local work="99th percentile of lookups during a replace" keys before
 
-    env -C mnt/d/keys stopwatch read <"$(input lookups random "$LOOKUPS" "$ROWS" 100)" >printed &
+    keys=$(input lookups random "$LOOKUPS" "$ROWS" 100)
+    before=$(stat_of lookups)
+    env -C mnt/d/keys stopwatch read <"$keys" >printed &
     at_end kill $!
+    while [[ $(stat_of lookups) == "$before" ]] && kill -0 $!; do
+        sleep 0.001
+    done
     cp "$file" mnt/d/replace/
     kill $! 2>/dev/null || true
     wait $!
