@@ -36,17 +36,20 @@ int column_parse(const struct column *column, struct span text, struct arena *sc
 
 void column_format(const struct column *column, struct cell cell, struct buffer *out)
 {
-    if (column->type == &type_text && (cell.kind == CELL_BYTES || cell.kind == CELL_JSON)) {
-        buffer_put(out, cell_span(cell));
+    const struct type *type = column->type;
+
+    if (cell_has_number(cell) && type->plain) {
+        buffer_put_number(out, cell.number);
     } else if (cell.kind == CELL_STATE) {
         if (column->merge && column->merge->format)
             column->merge->format(column, cell_span(cell), out);
-    } else if (column->type == &type_text ? cell_has_number(cell)
-                                          : column->type->holds(column, cell)) {
+    } else if (cell_has_bytes(cell) && type->plain) {
+        buffer_put(out, cell_span(cell));
+    } else if (type->holds(column, cell)) {
         char *room = buffer_reserve(out, type_room(cell));
 
         if (LIKELY(room))
-            out->size += (size_t)(column->type->format(column, cell, room) - room);
+            out->size += (size_t)(type->format(column, cell, room) - room);
     }
 }
 

@@ -27,6 +27,7 @@ struct extent {
  */
 struct type {
     const char *name;
+    bool plain;     /* a number is shown as its digits, and bytes as they are */
     bool scaled;    /* written name:N */
     bool addresses; /* its points are those of IPv6 */
     bool networks;  /* a cell is a range by itself */

@@ -2,33 +2,21 @@
  * Integers and decimal:N. Each counts units, which for a decimal are 10^-N, and its cell is that
  * count plus the type's bias.
  */
+#include "dict/digits.h"
 #include "dict/merge.h"
 #include "dict/total.h"
 #include "dict/type.h"
 
-#define SAFE_DIGITS 19 /* any so many fit in 64 bits */
-
-/* The usual spelling, and nothing else: digits, perhaps after a minus. */
+/* The usual spelling, and nothing else: a plain integer, perhaps after a minus. */
 static bool parse_usual(struct span text, int128_t *units)
 {
     bool minus = text.data[0] == '-';
-    uint64_t number = 0;
+    uint64_t number;
 
-    if (text.size == minus || text.size - minus > SAFE_DIGITS + 1)
+    if (!digits_parse(span_from(text, minus), &number))
         return false;
-    for (size_t i = minus; i < text.size - 1; i++) {
-        unsigned digit = (unsigned)(uint8_t)text.data[i] - '0';
-
-        if (digit > 9)
-            return false;
-        number = number * 10 + digit;
-    }
-
-    unsigned last = (unsigned)(uint8_t)text.data[text.size - 1] - '0';
-
-    *units = (int128_t)number * 10 + last;
-    *units = minus ? -*units : *units;
-    return last <= 9;
+    *units = minus ? -(int128_t)number : number;
+    return true;
 }
 
 static const char *range_fault(const struct type *type, int128_t cell)
@@ -111,10 +99,11 @@ static int integer_from_exact(const struct column *column, struct exact value,
 }
 
 #define INTEGER_TYPE(type_name, type_bias, least_value, most_value)                               \
-    .name = (type_name), .bias = (type_bias), .least = (type_bias) + (uint64_t)(least_value),     \
-    .most = (type_bias) + (uint64_t)(most_value), .parse = integer_parse, .holds = integer_holds, \
-    .format = integer_format, .extent = type_number_extent, .arithmetic = &exact_arithmetic,      \
-    .to_exact = integer_to_exact, .from_exact = integer_from_exact
+    .name = (type_name), .plain = !(type_bias), .bias = (type_bias),                              \
+    .least = (type_bias) + (uint64_t)(least_value), .most = (type_bias) + (uint64_t)(most_value), \
+    .parse = integer_parse, .holds = integer_holds, .format = integer_format,                     \
+    .extent = type_number_extent, .arithmetic = &exact_arithmetic, .to_exact = integer_to_exact,  \
+    .from_exact = integer_from_exact
 
 const struct type type_uint8 = {INTEGER_TYPE("uint8", 0, 0, UINT8_MAX)};
 const struct type type_uint16 = {INTEGER_TYPE("uint16", 0, 0, UINT16_MAX)};

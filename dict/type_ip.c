@@ -26,26 +26,36 @@ static void store_address(char *bytes, uint128_t point)
     store64(bytes + 8, __builtin_bswap64((uint64_t)point));
 }
 
-/* A leading zero is refused, since some programs read it as octal. */
+/*
+ * The lengths of an address's numbers cannot be predicted, so no branch depends on them. A leading
+ * zero is refused, since some programs read it as octal.
+ */
 static bool parse_dotted(struct span text, uint128_t *point)
 {
-    const char *at = text.data, *end = at + text.size;
-    uint32_t address = 0;
+    if (text.size < strlen("0.0.0.0") || text.size > strlen("255.255.255.255"))
+        return false;
 
+    uint128_t rest = digits_load_short((struct span){text.data, MIN(text.size, 8)});
+    uint64_t address = 0, faults = 0;
+    size_t taken = 0;
+
+    if (text.size > 8)
+        rest |= (uint128_t)(load64(text.data + text.size - 8) >> 8 * (16 - text.size)) << 64;
+    rest |= (uint128_t)'.' << 8 * text.size;
     for (int part = 0; part < 4; part++) {
-        if ((part > 0 && (at == end || *at++ != '.')) || at == end || !spelling_is_digit(*at))
-            return false;
+        /* Of digits and dots, only digits have the bit 0x10. */
+        uint32_t word = (uint32_t)rest;
+        unsigned size = (unsigned)__builtin_ctz((~word & 0x101000) | 0x10000000) / 8;
+        uint64_t number = digits_of_word(word, size, &faults);
 
-        unsigned octet = (unsigned)(*at++ - '0');
-
-        for (int more = 0; more < 2 && octet && at < end && spelling_is_digit(*at); more++)
-            octet = octet * 10 + (unsigned)(*at++ - '0');
-        if (octet > UINT8_MAX)
-            return false;
-        address = address << 8 | octet;
+        faults |= number >> 8 | ((uint8_t)(word >> 8 * size) ^ '.');
+        faults |= ((uint8_t)word == '0') & (size > 1);
+        address = address << 8 | number;
+        rest >>= 8 * (size + 1);
+        taken += size + 1;
     }
-    *point = IPV4_POINTS | address;
-    return at == end;
+    *point = IPV4_POINTS | (uint32_t)address;
+    return !faults && taken == text.size + 1;
 }
 
 static bool parse_ipv6(struct span text, uint128_t *point)

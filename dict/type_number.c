@@ -93,7 +93,7 @@ static struct exact number_to_exact(UNUSED const struct column *column, struct c
 
 const struct type type_number = {
     .name = "number",
-    .most = UINT64_MAX,
+    .plain = true,
     .parse = number_parse,
     .holds = number_holds,
     .format = number_format,

@@ -1,4 +1,6 @@
 /* Every type: its spellings, its extremes, its refusals and its stored cells. */
+#include <arpa/inet.h>
+
 #include "dict/calendar.h"
 #include "dict/type.h"
 #include "tests/unit/texts.h"
@@ -278,6 +280,28 @@ static void floats_read_as_strtod_does_and_keep_their_order(UNUSED void **state)
     }
 }
 
+static void dotted_addresses_read_as_inet_pton_does(UNUSED void **state)
+{
+    static const char *const pieces[] = {"0",   "7",    "00", "01", "25", "100", "255",
+                                         "256", "1000", "",   "a",  "/",  "1:"};
+    struct random random = random_start();
+
+    for (int round = 0; round < 200000; round++) {
+        char text[32], *end = text;
+        uint32_t address;
+        uint128_t point;
+
+        for (size_t parts = 3 + random_below(&random, 3); parts > 0; parts--)
+            end += sprintf(end, "%s.", pieces[random_below(&random, ARRAY_SIZE(pieces))]);
+        end[-1] = 0;
+
+        bool valid = inet_pton(AF_INET, text, &address) == 1;
+
+        assert_int_equal(type_ip.parse_point(span_of(text), &point), valid);
+        assert_true(!valid || point == (IPV4_POINTS | ntohl(address)));
+    }
+}
+
 /* So a cell from a snapshot is either refused or as good as one from a file. */
 static void any_accepted_cell_survives_its_text(UNUSED void **state)
 {
@@ -338,6 +362,7 @@ int main(void)
         cmocka_unit_test(cells_are_stored_as_documented),
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
         cmocka_unit_test(floats_read_as_strtod_does_and_keep_their_order),
+        cmocka_unit_test(dotted_addresses_read_as_inet_pton_does),
         cmocka_unit_test(any_accepted_cell_survives_its_text),
         cmocka_unit_test(json_gets_numbers_bare_and_the_rest_in_quotes),
     };
