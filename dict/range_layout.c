@@ -20,7 +20,7 @@ static size_t place_ladder(struct ladder *ladder, uint128_t top, unsigned value_
         top >> 64 ? 64 + bit_width((uint64_t)(top >> 64)) : bit_width((uint64_t)top | 1);
     unsigned slot_bits = CLAMP(bit_width(ladder->count / RUNGS_PER_SLOT), 1, bits);
 
-    ladder->key_size = (bits + 7) / 8;
+    ladder->key_size = CLAMP((bits + 7) / 8, 1, 16);
     ladder->stride = ladder->key_size + value_size;
     ladder->shift = bits - slot_bits;
     ladder->key_mask = LAST_POINT >> (128 - 8 * ladder->key_size);

@@ -99,7 +99,7 @@ static int integer_from_exact(const struct column *column, struct exact value,
 }
 
 #define INTEGER_TYPE(type_name, type_bias, least_value, most_value)                               \
-    .name = (type_name), .plain = !(type_bias), .bias = (type_bias),                              \
+    .name = (type_name), .plain = (type_bias) == 0, .bias = (type_bias),                          \
     .least = (type_bias) + (uint64_t)(least_value), .most = (type_bias) + (uint64_t)(most_value), \
     .parse = integer_parse, .holds = integer_holds, .format = integer_format,                     \
     .extent = type_number_extent, .arithmetic = &exact_arithmetic, .to_exact = integer_to_exact,  \

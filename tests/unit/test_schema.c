@@ -267,7 +267,7 @@ static void keys_split_into_their_parts_and_match_their_probes(UNUSED void **sta
 
     for (size_t i = 0; i < count * count; i++) {
         struct span texts[] = {choices[i / count], choices[i % count]};
-        struct cell key, parts[2];
+        struct cell key, parts[2] = {0};
         struct probe probe;
 
         assert_int_equal(key_parse(schema, texts, &arena, &key, &error), 0);
