@@ -137,7 +137,7 @@ static bool walk_delimiter(struct walk *walk)
     bool spaced = *walk->at == ' ';
 
     walk->spaced += spaced;
-    walk->tight += !spaced;
+    walk->tight += !spaced && *walk->at != '"';
     walk->at += spaced && walk->dialect->padded;
     return true;
 }

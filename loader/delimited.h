@@ -29,7 +29,7 @@ struct delimited_row {
     size_t filled;    /* `count` less the bare, empty cells at the end; 0 for a blank row */
     size_t quoted;    /* how many cells were in quotes */
     size_t spaced;    /* how many delimiters had a space after them */
-    size_t tight;     /* and how many had more of the row, but no space */
+    size_t tight;     /* and how many had an unquoted cell at once */
     bool open;        /* the text ended inside quotes */
 };
 

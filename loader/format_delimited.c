@@ -220,15 +220,21 @@ static int parse_plain_rows(const struct delimited *delimited, struct plain_rule
 static int refuse_width(const struct delimited *delimited, const struct delimited_row *row,
                         struct error *error)
 {
-    bool few = row->count < delimited->width;
+    bool few = row->count < delimited->width, quotes = delimited->dialect.quotes;
+    const char *hint = "";
+
+    if (!quotes && memchr(row->text.data, '"', row->text.size))
+        hint = "`quotes yes` would read its quotes. ";
+    else if (quotes && !few)
+        hint = "A cell that holds the delimiter needs quotes. ";
 
     return error_set(
         error, -EBADMSG,
-        "too %s cells in %s: %zu, where %zu %s expected. Mend the row%s, or set "
-        "`delimiter`, `columns`, `skip` or `bad_rows skip`",
+        "too %s cells in %s: %zu, where %zu %s expected. %sSee also "
+        "`delimiter`, `columns`, `skip` and `bad_rows skip`",
         few ? "few" : "many", excerpt(row->text).text, row->count, delimited->width,
         delimited->width == 1 ? "is" : "are",
-        !few && delimited->dialect.quotes ? " by quoting the cell that has the delimiter" : "");
+        hint);
 }
 
 static int parse_row(const struct delimited *delimited, const struct intake *intake,

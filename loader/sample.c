@@ -98,6 +98,13 @@ static enum shape shape_of(struct span cell)
     return cell.size <= 3 && count_bytes(cell, islower) == cell.size ? SHAPE_LOWER : SHAPE_WORD;
 }
 
+static bool is_never_a_name(struct span cell)
+{
+    enum shape shape = shape_of(cell);
+
+    return shape == SHAPE_LINK || (shape == SHAPE_FIGURE && count_bytes(cell, isalpha) == 0);
+}
+
 /* The shape of nine in ten of a column's cells below the top, or SHAPE_WORD if they have none. */
 static struct profile profile_of(const struct sample *sample, size_t column)
 {
@@ -132,6 +139,20 @@ static bool is_repeated_below(const struct sample *sample, size_t column)
         if (span_equal(sample_row(sample, row)[column], sample->cells[column]))
             return true;
     return false;
+}
+
+/* Whether half of a column's cells have the shape and size of its top one. */
+static bool is_common_below(const struct sample *sample, size_t column)
+{
+    struct span top = sample->cells[column];
+    size_t count = 0;
+
+    for (size_t row = 1; row < sample->rows; row++) {
+        struct span cell = sample_row(sample, row)[column];
+
+        count += cell.size == top.size && shape_of(cell) == shape_of(top);
+    }
+    return count > 0 && 2 * count >= sample->rows - 1;
 }
 
 static long year_of(struct span cell)
@@ -177,6 +198,7 @@ static enum vote vote_of(const struct sample *sample, size_t column, bool csv)
     struct span top = scan_trim(sample->cells[column]);
     enum shape shape = shape_of(top);
     struct profile below = profile_of(sample, column);
+    bool coded = shape == SHAPE_UPPER || shape == SHAPE_FIGURE;
 
     if (shape == SHAPE_NOTHING)
         return VOTE_NONE;
@@ -189,9 +211,7 @@ static enum vote vote_of(const struct sample *sample, size_t column, bool csv)
     if (is_among_years(sample, column))
         return VOTE_MAYBE_DATA;
     if (below.shape == SHAPE_WORD)
-        return shape == SHAPE_LINK || (shape == SHAPE_FIGURE && !count_bytes(top, isalpha))
-                   ? VOTE_MAYBE_DATA
-                   : VOTE_NONE;
+        return is_never_a_name(top) || (coded && is_common_below(sample, column)) ? VOTE_MAYBE_DATA : VOTE_NONE;
     if (below.shape == SHAPE_FIGURE)
         return vote_over_figures(top, shape, below);
     if (below.shape == SHAPE_LOWER && shape == SHAPE_LOWER)
@@ -216,7 +236,7 @@ int sample_weigh_header(const struct sample *sample, bool csv)
 
     /* One row below shows little of a shape, and none shows nothing. */
     if (sample->rows == 1)
-        return usual == sample->width && (usual > 1 || csv);
+        return csv ? usual >= MIN(sample->width, 2) && !votes[VOTE_MAYBE_DATA] : usual >= MAX(sample->width, 2);
     if (sample->rows == 2 && !csv && usual == 0 && votes[VOTE_HEADER] < sample->width)
         return 0;
     if (votes[VOTE_HEADER] > votes[VOTE_DATA] ||

@@ -133,18 +133,22 @@ static int take_sample(const struct terrain *terrain, const struct outline *outl
 static bool titles_are_credible(const struct outline *outline, const struct survey *survey)
 {
     struct verdict verdict = survey->verdict;
-    bool single_cells = true, table_is_longer = outline->count > 2 * survey->titles;
+    struct span top = outline->rows[0].text;
+    bool wordy = memchr(top.data, ' ', top.size), undelimited = true, single_cells = true;
 
-    for (size_t i = 0; i < survey->titles; i++)
-        single_cells &= outline->rows[i].count == 1;
+    for (size_t i = 0; i < survey->titles; i++) {
+        undelimited &= outline->rows[i].count == 1;
+        single_cells &= outline->rows[i].filled == 1;
+    }
     if (outline->rows[survey->titles].filled < 2)
         return false;
     if (verdict.header && !verdict.presumed)
         return true;
-    return single_cells && table_is_longer &&
-           (outline->above_blank[survey->titles - 1] ||
-            (verdict.header &&
-             memchr(outline->rows[0].text.data, ' ', outline->rows[0].text.size)));
+    if (!single_cells || outline->count <= 2 * survey->titles)
+        return false;
+    if (outline->above_blank[survey->titles - 1])
+        return undelimited || wordy;
+    return undelimited && wordy && verdict.header;
 }
 
 static int find_table(const struct terrain *terrain, const struct outline *outline,
