@@ -8,6 +8,11 @@
 
 #include "dict/cell.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#define DIGITS_EIGHT UINT64_C(100000000)
 #define DIGITS_MOST 20
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
@@ -26,6 +31,31 @@ ALWAYS_INLINE uint64_t digits_of_word(uint64_t word, size_t size, uint64_t *faul
     return (word * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
+ALWAYS_INLINE uint64_t digits_of_sixteen_portable(const char *text, uint64_t *faults)
+{
+    return digits_of_word(load64(text), 8, faults) * DIGITS_EIGHT +
+           digits_of_word(load64(text + 8), 8, faults);
+}
+
+/* The same steps on sixteen digits at once. */
+ALWAYS_INLINE uint64_t digits_of_sixteen(const char *text, uint64_t *faults)
+{
+#ifdef __SSE2__
+    __m128i lanes = _mm_xor_si128(_mm_loadu_si128((const void *)text), _mm_set1_epi8('0'));
+
+    *faults |= (unsigned)_mm_movemask_epi8(_mm_adds_epu8(lanes, _mm_set1_epi8(0x80 - 10)));
+    lanes = _mm_srli_epi16(_mm_mullo_epi16(lanes, _mm_set1_epi16(10 << 8 | 1)), 8);
+    lanes = _mm_madd_epi16(lanes, _mm_set1_epi32(1 << 16 | 100));
+    lanes = _mm_madd_epi16(_mm_packs_epi32(lanes, lanes), _mm_set1_epi32(1 << 16 | 10000));
+
+    uint64_t halves = load64(&lanes);
+
+    return (uint32_t)halves * DIGITS_EIGHT + (halves >> 32);
+#else
+    return digits_of_sixteen_portable(text, faults);
+#endif
+}
+
 /* A text of 1 to 8 bytes as a word, from loads that overlap. */
 ALWAYS_INLINE uint64_t digits_load_short(struct span text)
 {
@@ -41,7 +71,6 @@ ALWAYS_INLINE uint64_t digits_load_short(struct span text)
 /* True for the one way to write each of 0 to 2^64-1: digits only, and no leading zero. */
 ALWAYS_INLINE bool digits_parse(struct span text, uint64_t *result)
 {
-    const uint64_t eight_digits = 100000000;
     uint64_t number, faults = 0;
 
     if (text.size == 0 || text.size > DIGITS_MOST || (uint8_t)text.data[0] > '9' ||
@@ -52,12 +81,13 @@ ALWAYS_INLINE bool digits_parse(struct span text, uint64_t *result)
 
     if (text.size <= 8) {
         number = digits_of_word(digits_load_short(text), text.size, &faults);
+    } else if (text.size <= 16) {
+        number = digits_of_word(load64(text.data), text.size - 8, &faults) * DIGITS_EIGHT +
+                 digits_of_word(load64(end - 8), 8, &faults);
     } else {
-        number = digits_of_word(load64(text.data), (text.size - 1) % 8 + 1, &faults);
-        if (text.size > 16)
-            number = number * eight_digits + digits_of_word(load64(end - 16), 8, &faults);
-        if (__builtin_mul_overflow(number, eight_digits, &number) ||
-            __builtin_add_overflow(number, digits_of_word(load64(end - 8), 8, &faults), &number))
+        number = digits_of_word(load64(text.data), text.size - 16, &faults);
+        if (__builtin_mul_overflow(number, DIGITS_EIGHT * DIGITS_EIGHT, &number) ||
+            __builtin_add_overflow(number, digits_of_sixteen(end - 16, &faults), &number))
             return false;
     }
     if (faults)

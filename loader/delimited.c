@@ -45,12 +45,12 @@ static bool at_comment(const struct walk *walk)
            span_starts_with(span_between(walk->at, walk->end), span_of(comment));
 }
 
-static bool at_row_end(const struct walk *walk)
+ALWAYS_INLINE bool at_row_end(const struct walk *walk)
 {
     return walk->at == walk->end || is_line_end(*walk->at) || at_comment(walk);
 }
 
-static bool at_cell_end(const struct walk *walk)
+ALWAYS_INLINE bool at_cell_end(const struct walk *walk)
 {
     const struct dialect *dialect = walk->dialect;
 
@@ -70,20 +70,34 @@ static bool walk_byte(struct walk *walk)
     return escape;
 }
 
+/* Leaps towards the first `a`, `b` or line end. Near the end of the text it stops short. */
+ALWAYS_INLINE void walk_towards(struct walk *walk, char a, char b)
+{
+    uint32_t stops = 0;
+
+    while (walk->end - walk->at >= SCAN_WIDTH && !(stops = scan_stops(walk->at, a, b)))
+        walk->at += SCAN_WIDTH;
+    walk->at += stops ? __builtin_ctz(stops) : 0;
+}
+
 static struct raw_cell walk_bare(struct walk *walk)
 {
+    const struct dialect *dialect = walk->dialect;
     const char *start = walk->at, *solid = start;
     bool coded = false;
 
+    if (dialect->kind != DELIMITER_BLANKS && !dialect->trim && !dialect->comment)
+        walk_towards(walk, dialect->delimiter, '\\');
+
     while (!at_cell_end(walk)) {
-        bool padding = is_padding(walk->dialect, *walk->at);
+        bool padding = is_padding(dialect, *walk->at);
 
         coded |= walk_byte(walk);
         if (!padding)
             solid = walk->at;
     }
 
-    bool trims = walk->dialect->trim || at_comment(walk);
+    bool trims = dialect->trim || at_comment(walk);
 
     return (struct raw_cell){span_between(start, trims ? solid : walk->at), .coded = coded};
 }
@@ -94,7 +108,8 @@ static struct raw_cell walk_quoted(struct walk *walk)
     bool coded = false;
 
     for (;; walk->at += 2, coded = true) {
-        while (walk->at < walk->end && *walk->at != '"')
+        for (walk_towards(walk, '"', '\\'); walk->at < walk->end && *walk->at != '"';
+             walk_towards(walk, '"', '\\'))
             coded |= walk_byte(walk);
         if (walk->end - walk->at < 2 || walk->at[1] != '"')
             break;
@@ -104,8 +119,9 @@ static struct raw_cell walk_quoted(struct walk *walk)
 
     walk->open = walk->at == walk->end;
     walk->at += !walk->open;
-    if (!at_cell_end(walk))
-        walk_padding(walk);
+    if (at_cell_end(walk))
+        return cell;
+    walk_padding(walk);
     if (!at_cell_end(walk)) {
         walk->stray = walk->stray ? walk->stray : start - 1;
         walk_bare(walk);
@@ -155,6 +171,9 @@ static size_t row_size(const struct dialect *dialect, struct span text)
     do
         walk_cell(&walk);
     while (walk_delimiter(&walk));
+
+    if (walk.at < walk.end && *walk.at == '\n')
+        return (size_t)(walk.at + 1 - text.data);
 
     struct span rest = span_between(walk.at, walk.end);
 

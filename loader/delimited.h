@@ -75,7 +75,8 @@ ALWAYS_INLINE const char *delimited_split_plain(const char *start, const char *e
     const char *window = start;
     uint32_t stops = scan_stops(window, delimiter, special);
 
-    for (size_t cell = 0;; stops &= stops - 1) {
+#pragma GCC unroll 2
+    for (size_t cell = 0; cell < width; cell++, stops &= stops - 1) {
         while (!stops) {
             window += SCAN_WIDTH;
             if (UNLIKELY(window >= end))
@@ -85,16 +86,12 @@ ALWAYS_INLINE const char *delimited_split_plain(const char *start, const char *e
 
         const char *stop = window + __builtin_ctz(stops);
 
-        if (UNLIKELY(stop >= end))
+        if (UNLIKELY(stop >= end || (cell + 1 < width && *stop != delimiter)))
             return NULL;
-        cells[cell++] = span_between(start, stop);
+        cells[cell] = span_between(start, stop);
         start = stop + 1;
-        if (cell == width) {
-            if (LIKELY(*stop == '\n'))
-                return start;
-            return *stop != '\r' ? NULL : start < end && *start == '\n' ? start + 1 : start;
-        }
-        if (UNLIKELY(*stop != delimiter))
-            return NULL;
     }
+    if (LIKELY(start[-1] == '\n'))
+        return start;
+    return start[-1] != '\r' ? NULL : start < end && *start == '\n' ? start + 1 : start;
 }

@@ -1,6 +1,6 @@
 /*
  * CSV, TSV and their kin. Most rows take the fast way, parse_plain_rows; it stops at any row that
- * is out of the ordinary, and parse_row, which knows every rule, takes that one.
+ * is out of the ordinary, and parse_any_row, which knows every rule, takes that one.
  */
 #include <inttypes.h>
 
@@ -159,29 +159,29 @@ static struct plain_rules plain_rules(const struct delimited *delimited,
 ALWAYS_INLINE const char *split_plain(struct plain_rules rules, const char *row, struct span *cells,
                                       size_t width)
 {
-    if (row == rules.end || (uint8_t)*row <= ' ' || *row == rules.delimiter)
-        return NULL;
-
     const char *next =
         delimited_split_plain(row, rules.end, rules.delimiter, rules.special, cells, width);
 
-    return next && (size_t)(next - row) <= rules.row_most ? next : NULL;
+    if (UNLIKELY(!next || cells[0].size == 0 || (width == 1 && is_blank(*row))))
+        return NULL;
+    return LIKELY((size_t)(next - row) <= rules.row_most) ? next : NULL;
 }
 
 /* The hot loop. It writes records for as long as rows are plain and the buffer has room. */
-ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, struct plain_rules rules,
-                                  size_t width, size_t value_count, struct chunk *chunk,
-                                  struct span *cells)
+ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, const struct plain_rules *given,
+                                  size_t width, bool pair, struct chunk *chunk, struct span *cells)
 {
+    const struct plain_rules rules = *given;
     const char *row = chunk->rest.data, *next;
-    char *out = chunk->records.data + chunk->records.size;
+    char *out = chunk->records.data + chunk->records.size, *end;
     const char *out_end = chunk->records.data + chunk->records.capacity;
     ptrdiff_t overhead = (ptrdiff_t)recipe_overhead(recipe);
     uint64_t rows = 0;
 
-    while ((next = split_plain(rules, row, cells, width)) &&
-           next - row + overhead <= out_end - out) {
-        out = recipe_put_plain(recipe, value_count, cells, out);
+    while (
+        (next = split_plain(rules, row, cells, width)) && next - row + overhead <= out_end - out &&
+        (end = pair ? recipe_put_pair(recipe, cells, out) : recipe_put_plain(recipe, cells, out))) {
+        out = end;
         row = next;
         rows++;
     }
@@ -190,31 +190,26 @@ ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, struct plain_rule
     chunk->rows += rows;
 }
 
-static int parse_plain_rows(const struct delimited *delimited, struct plain_rules rules,
-                            struct chunk *chunk, struct span *cells)
+/* Out of line, so that the loop has the registers to itself and keeps both cells in them. */
+static __attribute__((noinline)) void
+put_pairs(const struct recipe *recipe, const struct plain_rules *rules, struct chunk *chunk)
 {
-    const struct recipe *recipe = &delimited->recipe;
-    const char *start = chunk->rest.data, *next;
-    int r = 0;
+    struct span cells[2];
 
-    if (recipe->plain && chunk->records.data) {
-        /* A key and a value are common enough to have the loop compiled for them. */
-        if (delimited->width == 2 && recipe->value_count == 1)
-            put_plain_rows(recipe, rules, 2, 1, chunk, cells);
-        else
-            put_plain_rows(recipe, rules, delimited->width, recipe->value_count, chunk, cells);
-        if (chunk->rest.data != start)
-            chunk_took_rows(chunk, start);
-        return 0;
-    }
-    while (r == 0 && !recipe->plain && !chunk_is_full(chunk) &&
-           (next = split_plain(rules, start, cells, delimited->width))) {
-        chunk->rest = span_between(next, rules.end);
+    put_plain_rows(recipe, rules, ARRAY_SIZE(cells), true, chunk, cells);
+}
+
+static void parse_plain_rows(const struct delimited *delimited, const struct plain_rules *rules,
+                             struct chunk *chunk, struct span *cells)
+{
+    const char *start = chunk->rest.data;
+
+    if (delimited->width == 2 && recipe_is_pair(&delimited->recipe))
+        put_pairs(&delimited->recipe, rules, chunk);
+    else
+        put_plain_rows(&delimited->recipe, rules, delimited->width, false, chunk, cells);
+    if (chunk->rest.data != start)
         chunk_took_rows(chunk, start);
-        r = recipe_put(recipe, cells, NULL, chunk);
-        start = next;
-    }
-    return r;
 }
 
 static int refuse_width(const struct delimited *delimited, const struct delimited_row *row,
@@ -228,17 +223,15 @@ static int refuse_width(const struct delimited *delimited, const struct delimite
     else if (quotes && !few)
         hint = "A cell that holds the delimiter needs quotes. ";
 
-    return error_set(
-        error, -EBADMSG,
-        "too %s cells in %s: %zu, where %zu %s expected. %sSee also "
-        "`delimiter`, `columns`, `skip` and `bad_rows skip`",
-        few ? "few" : "many", excerpt(row->text).text, row->count, delimited->width,
-        delimited->width == 1 ? "is" : "are",
-        hint);
+    return error_set(error, -EBADMSG,
+                     "too %s cells in %s: %zu, where %zu %s expected. %sSee also "
+                     "`delimiter`, `columns`, `skip` and `bad_rows skip`",
+                     few ? "few" : "many", excerpt(row->text).text, row->count, delimited->width,
+                     delimited->width == 1 ? "is" : "are", hint);
 }
 
-static int parse_row(const struct delimited *delimited, const struct intake *intake,
-                     struct chunk *chunk, struct span *cells)
+static int parse_any_row(const struct delimited *delimited, const struct intake *intake,
+                         struct chunk *chunk, struct span *cells)
 {
     struct delimited_row row = {.cells = cells, .capacity = delimited->width};
     int r =
@@ -258,6 +251,25 @@ static int parse_row(const struct delimited *delimited, const struct intake *int
         return row.open ? FORMAT_BROKEN : r;
     if (!delimited_fits(&row, delimited->width))
         return refuse_width(delimited, &row, &chunk->error);
+    return recipe_put(&delimited->recipe, cells, NULL, chunk);
+}
+
+/* Takes one row or more, each by the fastest way that suits it. */
+static int parse_rows(const struct delimited *delimited, const struct intake *intake,
+                      const struct plain_rules *rules, struct chunk *chunk, struct span *cells)
+{
+    if (!delimited->plain || chunk->rest.data[0] == rules->special)
+        return parse_any_row(delimited, intake, chunk, cells);
+    if (delimited->recipe.plain && chunk->records.data)
+        parse_plain_rows(delimited, rules, chunk, cells);
+
+    const char *start = chunk->rest.data,
+               *next = split_plain(*rules, start, cells, delimited->width);
+
+    if (!next)
+        return chunk->rest.size > 0 ? parse_any_row(delimited, intake, chunk, cells) : 0;
+    chunk->rest = span_between(next, rules->end);
+    chunk_took_rows(chunk, start);
     return recipe_put(&delimited->recipe, cells, NULL, chunk);
 }
 
@@ -302,10 +314,7 @@ static int delimited_parse(void *state, struct intake *intake, struct chunk *chu
     while (r == 0 && chunk->rest.size > 0) {
         if (chunk_is_full(chunk))
             return FORMAT_AGAIN;
-        if (delimited->plain)
-            r = parse_plain_rows(delimited, rules, chunk, cells);
-        if (r == 0 && chunk->rest.size > 0)
-            r = parse_row(delimited, intake, chunk, cells);
+        r = parse_rows(delimited, intake, &rules, chunk, cells);
     }
     return r;
 }

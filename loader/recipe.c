@@ -13,27 +13,38 @@ static uint16_t source_of(const struct schema *schema, const struct column *colu
     return sources ? sources[index] : (uint16_t)index;
 }
 
+static bool is_plain(const struct column *column)
+{
+    const struct type *type = column->type;
+
+    return type == &type_text || (type->parse == type_uint64.parse && !type->scaled);
+}
+
 void recipe_init(struct recipe *recipe, const struct schema *schema, enum change change,
                  const uint16_t *sources)
 {
     recipe->schema = schema;
     recipe->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
     recipe->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
-    recipe->plain =
-        schema->part_count == 1 && schema->parts[0]->type == &type_text && !recipe->with_lines;
+    recipe->plain = schema->part_count == 1 && is_plain(schema->parts[0]) && !recipe->with_lines;
     for (size_t part = 0; part < schema->part_count; part++)
         recipe->parts[part] = source_of(schema, schema->parts[part], sources);
     for (size_t slot = 0; slot < recipe->value_count; slot++) {
         const struct column *column = schema->slots[slot];
 
         recipe->slots[slot] = source_of(schema, column, sources);
-        recipe->plain &= column->type == &type_text || column->role == ROLE_COUNT;
+        recipe->plain &= is_plain(column);
     }
 }
 
-static int parse_cell(const struct column *column, struct span text, struct chunk *chunk,
-                      struct cell *cell)
+ALWAYS_INLINE int parse_cell(const struct column *column, struct span text, struct chunk *chunk,
+                             struct cell *cell)
 {
+    if (column->type == &type_text) {
+        *cell = cell_of_text(text);
+        return 0;
+    }
+
     int r = column_parse(column, text, &chunk->scratch, cell, &chunk->error);
 
     if (LIKELY(r == 0))
@@ -69,15 +80,16 @@ static int parse_key(const struct recipe *recipe, const struct span *texts, cons
 static int parse_value(const struct column *column, struct span text, bool bare,
                        struct chunk *chunk, struct cell *cell)
 {
-    if (!text.data)
+    if (!text.data) {
         *cell = CELL_EMPTY;
-    else if (column->type != &type_text)
-        return parse_cell(column, text, chunk, cell);
-    else
-        *cell = cell_of_text(text);
-    if (bare && text.data)
+        return 0;
+    }
+
+    int r = parse_cell(column, text, chunk, cell);
+
+    if (bare && column->type == &type_text)
         cell->kind = cell->kind == CELL_NUMBER ? CELL_JSON_NUMBER : CELL_JSON;
-    return 0;
+    return r;
 }
 
 int recipe_put(const struct recipe *recipe, const struct span *texts, const bool *bare,

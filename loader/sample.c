@@ -211,7 +211,8 @@ static enum vote vote_of(const struct sample *sample, size_t column, bool csv)
     if (is_among_years(sample, column))
         return VOTE_MAYBE_DATA;
     if (below.shape == SHAPE_WORD)
-        return is_never_a_name(top) || (coded && is_common_below(sample, column)) ? VOTE_MAYBE_DATA : VOTE_NONE;
+        return is_never_a_name(top) || (coded && is_common_below(sample, column)) ? VOTE_MAYBE_DATA
+                                                                                  : VOTE_NONE;
     if (below.shape == SHAPE_FIGURE)
         return vote_over_figures(top, shape, below);
     if (below.shape == SHAPE_LOWER && shape == SHAPE_LOWER)
@@ -236,7 +237,8 @@ int sample_weigh_header(const struct sample *sample, bool csv)
 
     /* One row below shows little of a shape, and none shows nothing. */
     if (sample->rows == 1)
-        return csv ? usual >= MIN(sample->width, 2) && !votes[VOTE_MAYBE_DATA] : usual >= MAX(sample->width, 2);
+        return csv ? usual >= MIN(sample->width, 2) && !votes[VOTE_MAYBE_DATA]
+                   : usual >= MAX(sample->width, 2);
     if (sample->rows == 2 && !csv && usual == 0 && votes[VOTE_HEADER] < sample->width)
         return 0;
     if (votes[VOTE_HEADER] > votes[VOTE_DATA] ||

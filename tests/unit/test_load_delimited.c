@@ -134,6 +134,9 @@ EXAMPLES(settings_say_how_a_file_is_read,
     {"a.csv", " 1 ,a \n2,  \" b\" \n", .rows = "key/value\n1/a\n2/ b\n", .settings = "trim yes"},
     {"a.csv", "1,2\n3\n4,x\n5,\n", .rows = "key/value\n1/2\n5/~\n",
      .settings = "type 2 uint8\nbad_rows skip", .logged = "skipped line 3: column \"value\""},
+    {"a.csv", "1,1\n007,127\n8,-128\n9,0\n", .rows = "key/value\n1/1\n7/127\n8/-128\n9/0\n",
+     .settings = "type 1 uint8\ntype 2 int8"},
+    {"a.csv", "1,1\n2,127\n3,128\n", .fault = "line 3", .settings = "type 2 int8"},
     {"a.txt", "2\n18446744073709551618\n-1\n", .fault = "line 2", .settings = "type 1 uint64"},
     {"a.csv", "1,\"a\nb\"\n2,b\n1,c\n", .fault = "line 4", .settings = "duplicates error"})
 

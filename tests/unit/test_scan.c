@@ -47,6 +47,21 @@ static void digits_are_numbers_only_as_printf_writes_them(UNUSED void **state)
     }
 }
 
+static void the_vector_digits_agree_with_the_portable_ones(UNUSED void **state)
+{
+    struct random random = random_start();
+
+    for (size_t round = 0; round < 20000; round++) {
+        CLEANUP(freep) char *text = random_text(&random, "001122334455667788999/:\xb5", 16, 0);
+        uint64_t faults = 0, portable_faults = 0;
+        uint64_t number = digits_of_sixteen(text, &faults);
+        uint64_t portable = digits_of_sixteen_portable(text, &portable_faults);
+
+        assert_int_equal(faults != 0, portable_faults != 0);
+        assert_true(faults || number == portable);
+    }
+}
+
 static void the_vector_scan_agrees_with_the_portable_one(UNUSED void **state)
 {
     struct random random = random_start();
@@ -119,6 +134,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(digits_are_numbers_only_as_printf_writes_them),
+        cmocka_unit_test(the_vector_digits_agree_with_the_portable_ones),
         cmocka_unit_test(the_vector_scan_agrees_with_the_portable_one),
         cmocka_unit_test(lines_are_counted_as_they_are_taken),
         cmocka_unit_test(utf8_ends_at_the_first_malformed_character),
