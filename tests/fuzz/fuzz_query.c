@@ -1,0 +1,63 @@
+/*
+ * Any bytes as a query. The first byte picks the dictionary and the format. Whatever they are,
+ * .hits and .misses together have the lines of the whole answer.
+ */
+#include "loader/query.h"
+#include "loader/scan.h"
+#include "tests/unit/trial.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The lines of the answer, or a negative errno. */
+static int64_t count_answers(struct trial *trial, const char *filter, const char *extension,
+                             struct span question)
+{
+    CLEANUP(query_freep) struct query *query = NULL;
+    CLEANUP(buffer_free) struct buffer name = {0};
+    CLEANUP(buffer_free) struct buffer answer = {0};
+
+    buffer_printf(&name, "q%s%s", filter, extension);
+
+    int r = query_new(trial->dictionary, trial_string(&name), &query, &trial->error);
+
+    if (r == 0)
+        r = query_write(query, question, &trial->error);
+    if (r == 0)
+        r = query_end(query, &trial->error);
+    if (r == 0)
+        r = query_read(query, 0, SIZE_MAX, &answer, &trial->error);
+    return r < 0 ? r : (int64_t)scan_count_lines(buffer_span(&answer));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const extensions[] = {"", ".csv", ".noheader.csv", ".jsonl"};
+    static const char *const settings[] = {
+        "columns k from v",
+        "columns k from v\nvalues\nescapes yes",
+        "columns k from v\nkey k from\ndefault v none",
+        "columns k from v\nkey k\nrange from\ntype from ip",
+    };
+
+    if (size == 0)
+        return 0;
+
+    const char *extension = extensions[data[0] / ARRAY_SIZE(settings) % ARRAY_SIZE(extensions)];
+    struct trial trial = trial_open(16 * MIB, 1, settings[data[0] % ARRAY_SIZE(settings)]);
+    struct span question = {(const char *)data + 1, size - 1};
+
+    trial_require(trial_load(&trial, CHANGE_ADD, "a.csv", SPAN("a,1,x\n7,2,y\n")) == 0);
+
+    int64_t all = count_answers(&trial, "", extension, question);
+    int64_t hits = count_answers(&trial, ".hits", extension, question);
+    int64_t misses = count_answers(&trial, ".misses", extension, question);
+
+    if (all < 0)
+        trial_require(all == -EBADMSG && hits == all && misses == all);
+    else if (strcmp(extension, ".csv") == 0)
+        trial_require(hits + misses >= all); /* both have the header */
+    else
+        trial_require(hits + misses == all);
+    trial_close(&trial);
+    return 0;
+}
