@@ -80,9 +80,7 @@ static int make_columns(struct shaping *shaping, const struct statement *names)
         if (named(shaping, column->name, i))
             return counts ? refuse(shaping, SETTING_COUNT, column,
                                    "is in the files, so the count needs another name")
-                          : refuse(shaping, SETTING_COLUMNS, column,
-                                   "comes twice; `columns` can give names that differ, with "
-                                   "`header no` and `skip 1` for a file's own");
+                          : refuse(shaping, SETTING_COLUMNS, column, "comes twice");
         numbered &= counts || strcmp(column->name, stand_in(i, false).name) == 0;
         pair &= counts || strcmp(column->name, stand_in(i, true).name) == 0;
     }
