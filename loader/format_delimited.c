@@ -119,7 +119,7 @@ static int delimited_open(void *state, struct intake *intake, struct opening *op
                       intake->row_limit / KIB);
     if (r < 0)
         return error_prefix(error, r, "line %" PRIu64 ": ", line);
-    if (intake->keyless && sniffed.width >= 3)
+    if (sniffed.width > 0 && intake_may_doubt_key(intake))
         sample_suggest_key(&sniffed.sample, sniffed.verdict.header, intake);
     delimited->plain = sniffed.width > 0 && dialect_is_plain(&sniffed.dialect) &&
                        (sniffed.dialect.kind == DELIMITER_BYTE || delimited->width == 1);

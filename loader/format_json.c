@@ -146,7 +146,7 @@ static int bind_fields(const struct json *json, struct intake *intake,
         r = FORMAT_AGAIN;
     if (r == 0 && fields.count > 0)
         r = intake_bind(intake, fields.names, fields.count, error);
-    if (r == 0 && intake->keyless)
+    if (r == 0 && intake_may_doubt_key(intake))
         sample_suggest_key(&sample, 0, intake);
     intake->learning = r == 0;
     return r == -EBADMSG && may_wait ? FORMAT_AGAIN : r;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "dict/spelling.h"
 #include "loader/recipe.h"
 
 size_t header_find_exactly(const struct span *names, size_t count, struct span name)
@@ -17,13 +18,9 @@ size_t header_find(const struct span *names, size_t count, struct span name)
 {
     size_t exact = header_find_exactly(names, count, name);
 
-    name = scan_trim(name);
-    for (size_t index = 0; exact == count && index < count; index++) {
-        struct span other = scan_trim(names[index]);
-
-        if (other.size == name.size && strncasecmp(other.data, name.data, name.size) == 0)
+    for (size_t index = 0; exact == count && index < count; index++)
+        if (spelling_alike(names[index], name))
             return index;
-    }
     return exact;
 }
 
@@ -42,6 +39,18 @@ static bool is_mentioned(const struct schema *schema, const struct sample *sampl
         if (sample->cells[i].size > 0 && schema_mentions(schema, sample->cells[i]))
             return true;
     return false;
+}
+
+/* The header of an export from a dictionary whose columns were never named. */
+static bool is_numbered(const struct sample *sample)
+{
+    uint64_t number;
+
+    for (size_t i = 0; i < sample->width; i++)
+        if (!span_starts_with(sample->cells[i], SPAN("c")) ||
+            !digits_parse(span_from(sample->cells[i], 1), &number) || number != i + 1)
+            return false;
+    return sample->width > 1;
 }
 
 struct verdict header_judge(const struct intake *intake, const struct sample *sample)
@@ -64,7 +73,7 @@ struct verdict header_judge(const struct intake *intake, const struct sample *sa
 
     int weight = sample_weigh_header(sample, csv);
 
-    if (weight > 0)
+    if (weight > 0 || is_numbered(sample))
         return (struct verdict){true, .reason = "its cells look like names"};
     if (weight < 0)
         return (struct verdict){false, .reason = "it is shaped like the rows below"};

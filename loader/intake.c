@@ -172,15 +172,11 @@ static void note_result(const struct intake *intake, const struct load_figures *
 
 int intake_commit(struct intake *intake, struct error *error)
 {
-    const struct schema *schema = intake->schema;
     struct commit commit = {
-        .schema = schema,
+        .schema = intake->schema,
         .started = intake->started,
         .skipped = intake->skipped,
-
-        /* Rows that are merged or counted are not overwritten. */
-        .doubt_key = intake->keyless && intake->origin == ORIGIN_FILE &&
-                     schema->column_count >= 3 && !schema->merges,
+        .doubt_key = intake->origin == ORIGIN_FILE && intake_may_doubt_key(intake),
     };
     int r = intake->grant.reserved ? 0 : grant_reserve(&intake->grant, error);
 

@@ -68,5 +68,11 @@ static inline bool intake_deletes(const struct intake *intake)
     return intake->options.change == CHANGE_DELETE;
 }
 
+/* Rows that are merged or counted are not overwritten, so they cast no doubt. */
+static inline bool intake_may_doubt_key(const struct intake *intake)
+{
+    return intake->keyless && intake->schema->column_count >= 3 && !intake->schema->merges;
+}
+
 /* Fails a load for its first column, which is `unfit` to be the key, and suggests another. */
 int intake_refuse_key(const struct intake *intake, const char *unfit, struct error *error);

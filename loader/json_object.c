@@ -158,8 +158,7 @@ static int on_open(void *context)
 
     if (++parse->depth == 2)
         parse->nested_start = offset_of(parse) - 1;
-    return parse->depth <= LIMIT_JSON_DEPTH ||
-           refuse(parse, "JSON is nested deeper than the limit of 64");
+    return parse->depth <= LIMIT_JSON_DEPTH || refuse(parse, JSON_TOO_DEEP);
 }
 
 size_t json_string_end(struct span text, size_t at)
@@ -265,13 +264,13 @@ size_t json_extent(struct span text, bool one_value)
 
     for (size_t at = 0; at < text.size; at++) {
         char byte = text.data[at];
-        bool closes = byte == '}' || byte == ']';
+        bool opens = byte == '{' || byte == '[', closes = byte == '}' || byte == ']';
 
         if (byte == '"')
             at = json_string_end(text, at);
-        else if (byte == '{' || byte == '[')
+        else if (opens && (one_value || depth < LIMIT_JSON_DEPTH))
             depth++;
-        else if (depth == 0 && (closes || byte == ','))
+        else if (opens || (depth == 0 && (closes || byte == ',')))
             return at;
         else if (closes && --depth == 0 && one_value)
             return at + 1;

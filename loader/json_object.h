@@ -3,6 +3,8 @@
 
 #include "dict/arena.h"
 
+#define JSON_TOO_DEEP "JSON is nested deeper than the limit of 64"
+
 struct json_member {
     struct span name;
     struct span text; /* a string, decoded; any other value as spelled; NULL data for null */
@@ -34,7 +36,8 @@ int json_object_read(struct json_object *object, struct span *text, struct error
 /*
  * The offset of the first comma or closing bracket that is outside every string and every bracket
  * opened in the text; or, with `one_value`, just past the first such bracket to close, if that
- * comes first. The text's size if there is none. Checks nothing else.
+ * comes first. Without `one_value` it also stops at a bracket that opens too deep. The text's size
+ * if there is none. Checks nothing else.
  */
 size_t json_extent(struct span text, bool one_value);
 

@@ -1,7 +1,5 @@
 #include "loader/json_shape.h"
 
-#include <inttypes.h>
-
 #include "loader/header.h"
 
 static const struct json_shape lines = {"one object a line", .by_line = true};
@@ -183,6 +181,8 @@ int json_shape_next(const struct json_shape *shape, struct span *text, bool last
                          "the JSON is cut off, or a bracket or quote never "
                          "closes, in %s",
                          excerpt(*text).text);
+    } else if (after.data[0] == '{' || after.data[0] == '[') {
+        return error_set(error, FORMAT_BROKEN, JSON_TOO_DEEP);
     } else {
         *row = after;
         return error_set(error, FORMAT_BROKEN, "the file began as %s, but goes on with %s",

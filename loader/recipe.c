@@ -17,7 +17,7 @@ static bool is_plain(const struct column *column)
 {
     const struct type *type = column->type;
 
-    return type == &type_text || (type->parse == type_uint64.parse && !type->scaled);
+    return type == &type_text || (type->most > 0 && !type->scaled);
 }
 
 void recipe_init(struct recipe *recipe, const struct schema *schema, enum change change,

@@ -174,7 +174,7 @@ static bool is_evident(const struct intake *intake, const struct survey *survey,
 
     for (const char *delimiter = delimiters; *delimiter; delimiter++)
         candidates += memchr(line.data, *delimiter, line.size) != NULL;
-    return intake_is_bound(intake) && !intake->keyless && !survey->dialect.padded &&
+    return intake_is_bound(intake) && !intake_may_doubt_key(intake) && !survey->dialect.padded &&
            !survey->first.open &&
            (survey->first.filled == survey->first.count || !survey->verdict.header) &&
            survey->first.filled >= MAX(intake->schema->column_count, 2) &&

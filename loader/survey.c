@@ -109,7 +109,9 @@ static int take_sample(const struct terrain *terrain, const struct outline *outl
                        struct survey *survey, struct error *error)
 {
     const struct intake *intake = terrain->intake;
-    size_t rows = intake_is_bound(intake) && !intake->keyless ? 1 : outline->count - survey->titles;
+    size_t rows = intake_is_bound(intake) && !intake_may_doubt_key(intake)
+                      ? 1
+                      : outline->count - survey->titles;
     size_t width = MIN(outline->rows[survey->titles].count, LIMIT_COLUMNS);
     struct sample *sample = &survey->sample;
     int r = sample_init(sample, rows, width, terrain->arena, error);
