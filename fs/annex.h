@@ -6,6 +6,7 @@
 
 #include "dict/dictionary.h"
 #include "fs/log.h"
+#include "loader/export.h"
 
 struct mount;
 
@@ -14,6 +15,7 @@ struct annex {
     struct dictionary *dictionary;
     struct log log;
     _Atomic uint64_t unlistable; /* the version last logged as too large to list, plus 1 */
+    struct export_sizes export_sizes;
 
     pthread_mutex_t lock; /* held while the kernel is told of a change */
     _Atomic bool cached;

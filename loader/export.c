@@ -17,6 +17,10 @@
 #define MEASURED_BYTES (64 * MIB)
 #define MEASURING_MEMORY (4 * MIB)
 
+/* A known size shares a word with its version's number, so that the two change together. */
+#define SIZE_BITS 27
+#define UNMEASURED ((UINT64_C(1) << SIZE_BITS) - 1)
+
 /* JSON makes six bytes of a control character. The longest number is a float64 without exponent. */
 #define MOST_GROWTH 6
 #define MOST_NUMBER_SIZE 336
@@ -39,7 +43,8 @@ struct export
 
 struct export_file {
     const char *name;
-    int (*measure)(struct export *export, uint64_t *size, struct error *error);
+    int (*measure)(struct export *export, _Atomic uint64_t *known, uint64_t *size,
+                   struct error *error);
 
     /* Makes the window hold the bytes from `offset` to `end`, as far as the file goes. */
     int (*cover)(struct export *export, uint64_t offset, uint64_t end, struct error *error);
@@ -136,14 +141,25 @@ static uint64_t text_size_bound(const struct version *version)
 }
 
 /* A failure to make the text is left for its reader to meet. */
-static int text_measure(struct export *export, uint64_t *size, struct error *error)
+static uint64_t text_size(struct export *export)
 {
+    struct error ignored;
     bool measured = export->version->rows <= MEASURED_ROWS &&
                     version_sizes(export->version).bytes <= MEASURED_BYTES &&
-                    text_cover(export, MEASURED_BYTES, MEASURED_BYTES, error) == 0 &&
+                    text_cover(export, MEASURED_BYTES, MEASURED_BYTES, &ignored) == 0 &&
                     export->ended && !export->window.failed;
 
-    *size = measured ? window_end(export) : text_size_bound(export->version);
+    return measured ? window_end(export) : UNMEASURED;
+}
+
+static int text_measure(struct export *export, _Atomic uint64_t *known, uint64_t *size,
+                        UNUSED struct error *error)
+{
+    uint64_t stamp = (export->version->number + 1) << SIZE_BITS, entry = *known;
+
+    if ((entry & ~UNMEASURED) != stamp)
+        *known = entry = stamp | text_size(export);
+    *size = entry - stamp == UNMEASURED ? text_size_bound(export->version) : entry - stamp;
     return 0;
 }
 
@@ -152,7 +168,9 @@ static int snapshot_start(struct export *export, struct error *error)
     return export->snapshot ? 0 : snapshot_writer_new(export->version, &export->snapshot, error);
 }
 
-static int snapshot_measure(struct export *export, uint64_t *size, struct error *error)
+/* A merge of runs changes this size but not the version's number, so it is never kept. */
+static int snapshot_measure(struct export *export, UNUSED _Atomic uint64_t *known, uint64_t *size,
+                            struct error *error)
 {
     int r = snapshot_start(export, error);
 
@@ -173,7 +191,7 @@ static int snapshot_cover(struct export *export, uint64_t offset, uint64_t end, 
                                 error);
 }
 
-static const struct export_file files[] = {
+static const struct export_file files[EXPORT_FILES] = {
     {"rows.csv", text_measure, text_cover, &notation_csv, NULL, ""},
     {"rows.jsonl", text_measure, text_cover, &notation_json, NULL, NULL},
     {"rows.tsv", text_measure, text_cover, &notation_tsv, &notation_tsv_nulls, NULL},
@@ -186,13 +204,14 @@ const char *export_name(size_t file)
     return file < ARRAY_SIZE(files) ? files[file].name : NULL;
 }
 
-int export_size(struct version *version, size_t file, uint64_t *size, struct error *error)
+int export_size(struct export_sizes *sizes, struct version *version, size_t file, uint64_t *size,
+                struct error *error)
 {
     struct budget budget = BUDGET(MEASURING_MEMORY);
     CLEANUP(export_freep) struct export *export = NULL;
     int r = export_new(version, file, &budget, &export, error);
 
-    return export ? files[file].measure(export, size, error) : r;
+    return export ? files[file].measure(export, &sizes->known[file], size, error) : r;
 }
 
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,

@@ -8,11 +8,20 @@ struct export;
 /* The name of the file with this number, or NULL past the last. */
 const char *export_name(size_t file);
 
-/*
- * The size to report: exact for the snapshot and for text that takes milliseconds to make, and
- * otherwise never too small. It is the same every time, so it is worth keeping.
+#define EXPORT_FILES 5
+
+/* What export_size has learned of one dictionary, so that only a new version costs time. Zero it.
  */
-int export_size(struct version *version, size_t file, uint64_t *size, struct error *error);
+struct export_sizes {
+    _Atomic uint64_t known[EXPORT_FILES];
+};
+
+/*
+ * The size to report: exact for the snapshot and for text that takes a moment to make, and
+ * otherwise never too small. Thread-safe.
+ */
+int export_size(struct export_sizes *sizes, struct version *version, size_t file, uint64_t *size,
+                struct error *error);
 
 /* Takes its own reference to the version, and charges its few buffers to `work`. */
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,

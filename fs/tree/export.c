@@ -45,7 +45,9 @@ static int file_measure(struct request *request, struct node *node, uint64_t *si
     struct error error;
     int r = kind_pin(request, node, &version);
 
-    return r < 0 ? r : export_size(version, file_named(node->name), size, &error);
+    return r < 0 ? r
+                 : export_size(&node->annex->export_sizes, version, file_named(node->name), size,
+                               &error);
 }
 
 static int file_open(struct request *request, struct node *node, struct handle **result)
@@ -61,7 +63,7 @@ static int file_open(struct request *request, struct node *node, struct handle *
         r = handle_new(request, node, &reader_type, &handle);
     if (r < 0)
         return r;
-    r = export_size(version, file, &size, &error);
+    r = export_size(&node->annex->export_sizes, version, file, &size, &error);
     if (r == 0)
         r = export_new(version, file, &request->mount->engine->work,
                        &CONTAINER_OF(handle, struct export_reader, handle)->export, &error);

@@ -68,6 +68,8 @@ same_rows() {
     cmp snapshot.dict mnt/numbers/export/snapshot.dict
     same "$(tail -n 1 mnt/numbers/export/rows.csv)" "$(tail -n 1 rows.csv)"
     cmp <(tac mnt/numbers/export/rows.jsonl) <(tac rows.jsonl)
+    echo longer than it was >mnt/numbers/keys/1
+    same "$(stat -c %s mnt/numbers/export/rows.tsv)" "$(($(wc -c <numbers.tsv) + 11))"
 }
 
 @test "a while read loop, which seeks back after every line, sees each row once" {

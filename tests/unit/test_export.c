@@ -22,7 +22,8 @@ static struct export *open_export(const struct rig *rig, const char *name, uint6
     struct export *export = NULL;
     struct error error;
 
-    assert_int_equal(export_size(version, file_named(name), size, &error), 0);
+    assert_int_equal(
+        export_size(&(struct export_sizes){0}, version, file_named(name), size, &error), 0);
     assert_int_equal(export_new(version, file_named(name), work, &export, &error), 0);
     return export;
 }
