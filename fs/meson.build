@@ -1,3 +1,11 @@
+fuse = dependency('fuse3', version: '>=3.14')
+
+# The unit tests and the fuzz targets link these too.
+names = declare_dependency(
+  link_with: static_library('names', 'name.c', 'printable.c', dependencies: dict),
+  dependencies: dict,
+)
+
 dictctl_sources = files(
   'dictctl/check.c',
   'dictctl/client.c',
@@ -8,15 +16,7 @@ dictctl_sources = files(
   'dictctl/ls.c',
   'dictctl/main.c',
 )
-executable('dictctl', dictctl_sources, dependencies: loader, install: true)
-
-fuse = dependency('fuse3', version: '>=3.14')
-
-# The unit tests and the fuzz targets link these too.
-names = declare_dependency(
-  link_with: static_library('names', 'name.c', 'printable.c', dependencies: dict),
-  dependencies: dict,
-)
+executable('dictctl', dictctl_sources, dependencies: [loader, names], install: true)
 
 dictfs_sources = files(
   'annex.c',

@@ -127,7 +127,8 @@ void scratch_remove(const struct scratch *scratch)
 enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path)
 {
     CLEANUP(buffer_free) struct buffer log = {0};
-    const char *cause = strerror(errno), *last = NULL;
+    const char *last = NULL;
+    int code = errno;
 
     if (client_read(scratch->dictionary, "log", &log) == 0)
         for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));)
@@ -135,5 +136,9 @@ enum status scratch_complain(const struct scratch *scratch, const char *dictiona
                 last = line;
     if (last)
         complain(STATUS_FAILED, "%s", last);
-    return complain(STATUS_FAILED, "%s: %s", dictionary_path, cause);
+
+    /* Bad input is always explained. After any other failure the line may be an earlier note. */
+    if (!last || code != EBADMSG)
+        complain(STATUS_FAILED, "%s: %s", dictionary_path, strerror(code));
+    return STATUS_FAILED;
 }

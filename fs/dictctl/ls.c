@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "fs/dictctl/client.h"
+#include "fs/printable.h"
 
 struct word {
     char text[32];
@@ -42,32 +43,25 @@ static struct word time_word(time_t seconds)
     return word;
 }
 
-/* A name may be another user's, so it must not drive the terminal. */
-static void make_printable(char *name)
-{
-    for (uint8_t *byte = (uint8_t *)name; *byte; byte++) {
-        if (byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] < 0xa0)
-            byte[0] = byte[1] = '?';
-        if (*byte < ' ' || *byte == 0x7f)
-            *byte = '?';
-    }
-}
-
-static enum status print_dictionary(int root, char *name, int width)
+static enum status print_dictionary(int root, const char *name, int width)
 {
     CLEANUP(buffer_free) struct buffer stats = {0};
+    CLEANUP(buffer_free) struct buffer shown = {0};
     char path[PATH_MAX];
 
     snprintf(path, sizeof(path), "%s/stats", name);
-    make_printable(name);
+    printable_put(span_of(name), &shown);
+    buffer_put_byte(&shown, '\0');
+    if (shown.failed)
+        return complain_errno(STATUS_FAILED, "a name");
 
     /* A dictionary that was dropped since the listing is no failure. */
     if (client_read(root, path, &stats) < 0)
-        return errno == ENOENT ? STATUS_DONE : complain_errno(STATUS_FAILED, name);
+        return errno == ENOENT ? STATUS_DONE : complain_errno(STATUS_FAILED, shown.data);
 
     uint64_t rows = figure(&stats, "rows"), bytes = figure(&stats, "bytes");
 
-    printf("%-*s %13" PRIu64 " %8s %10.2f  %s\n", width, name, rows, size_word(bytes).text,
+    printf("%-*s %13" PRIu64 " %8s %10.2f  %s\n", width, shown.data, rows, size_word(bytes).text,
            rows ? (double)bytes / (double)rows : 0,
            time_word((time_t)figure(&stats, "last_load_time")).text);
     return STATUS_DONE;
