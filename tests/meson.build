@@ -1,5 +1,6 @@
 cmocka = dependency('cmocka', required: get_option('unit_tests'))
 
+subdir('mount/drivers')
 if cmocka.found()
   subdir('unit')
 endif

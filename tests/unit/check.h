@@ -10,11 +10,7 @@
 
 #include <cmocka.h>
 
-#include "dict/util.h"
-
-struct random {
-    uint64_t state;
-};
+#include "tests/random.h"
 
 /* Starts from $DICTFS_SEED, or 1, and prints it so that a failure can be replayed. */
 static inline struct random random_start(void)
@@ -24,14 +20,4 @@ static inline struct random random_start(void)
 
     print_message("DICTFS_SEED=%llu\n", seed);
     return (struct random){seed};
-}
-
-static inline uint64_t random_next(struct random *random)
-{
-    return scramble(random->state += GOLDEN_RATIO);
-}
-
-static inline uint64_t random_below(struct random *random, uint64_t bound)
-{
-    return random_next(random) % bound;
 }
