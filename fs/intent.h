@@ -10,6 +10,7 @@ enum intent {
     INTENT_WRITE,  /* was sent to look a file up again, and is owed a blank node */
     INTENT_CREATE, /* was told that a name is free, and may count on that with O_EXCL */
     INTENT_DROP,   /* is part way through rm -r of a dictionary */
+    INTENT_SWAP,   /* was sent to start mv -T over, and must not see the dictionary it replaces */
     INTENTS,
 };
 

@@ -37,6 +37,9 @@ int dictionary_folder_enter(const struct request *request, struct annex *annex, 
     struct node_name name = node_name_of(annex->dictionary);
     struct node_parts parts = {&dictionary_kind, nodes->root, name.text, .annex = annex};
 
+    if (intent_holds(request, INTENT_SWAP, nodes->root, name.text) &&
+        intent_holds(request, INTENT_SWAP, nodes->root, ""))
+        return 0;
     *entry = (struct entry){nodes_share(nodes, &parts), .lasting = true};
     return entry->node ? 0 : -ENOMEM;
 }
@@ -44,6 +47,27 @@ int dictionary_folder_enter(const struct request *request, struct annex *annex, 
 uint64_t dictionary_folder_inode(const struct nodes *nodes, const struct dictionary *dictionary)
 {
     return nodes_inode(nodes, nodes->root, node_name_of(dictionary).text);
+}
+
+int dictionary_folder_give_way(const struct request *request, const struct annex *annex)
+{
+    const struct node *root = request->mount->nodes.root;
+    struct node_name name = node_name_of(annex->dictionary);
+
+    /* Nothing can be hidden from one caller if we cannot tell it from the others. */
+    if (!request->thread)
+        return 0;
+    if (intent_end(request, INTENT_SWAP, root, name.text) &&
+        intent_end(request, INTENT_SWAP, root, ""))
+        return 0;
+    intent_note(request, INTENT_SWAP, root, name.text);
+    intent_note(request, INTENT_SWAP, root, "");
+    return -ESTALE;
+}
+
+void dictionary_folder_stop_hiding(const struct request *request)
+{
+    intent_end(request, INTENT_SWAP, request->mount->nodes.root, "");
 }
 
 void dictionary_folder_expire(struct annex *annex)

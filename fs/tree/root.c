@@ -141,9 +141,10 @@ static int root_lookup(struct request *request, struct node *root, const char *n
 
     int r = annex_find(request->mount, name, &annex);
 
-    if (r == -ENOENT)
-        return uploads_lookup(request, root, name, entry);
-    return r < 0 ? r : dictionary_folder_enter(request, annex, entry);
+    if (r != -ENOENT)
+        return r < 0 ? r : dictionary_folder_enter(request, annex, entry);
+    dictionary_folder_stop_hiding(request);
+    return uploads_lookup(request, root, name, entry);
 }
 
 static int root_list(struct request *request, struct node *root, struct listing *listing)
@@ -209,6 +210,8 @@ static int rename_dictionary(struct request *request, struct annex *annex, const
     struct error error;
     int r = annex_find(request->mount, new_name, &replaced);
 
+    if (r == 0 && replace)
+        r = dictionary_folder_give_way(request, replaced);
     if (r < 0 && r != -ENOENT)
         return r;
 
