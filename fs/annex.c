@@ -2,6 +2,10 @@
  * A new epoch is the only way to be rid of all the names that a change may touch: each spelling of
  * a key, in each folder, and the misses. But it costs every dictionary its cached names. So none is
  * started if nothing of this one was cached, and nothing is while rows change one by one.
+ *
+ * The epoch starts before the change, and nothing is cached until that has ended. Otherwise a
+ * reader could get one row of a new version from us, and then another of the old one from the
+ * kernel.
  */
 #include "fs/annex.h"
 
@@ -94,24 +98,32 @@ void annex_unref(struct annex *annex)
 
 bool annex_may_cache(struct annex *annex)
 {
-    if (!annex->mount->kernel.has_epochs || clock_now() < annex->restless_until)
+    if (!annex->mount->kernel.has_epochs || annex->changes || clock_now() < annex->restless_until)
         return false;
     if (!annex->cached)
         annex->cached = true;
-    return true;
+
+    /* A change that began just now may have found nothing cached. */
+    return !annex->changes;
 }
 
-void annex_changed(struct annex *annex)
+struct annex *annex_begin_change(struct annex *annex)
 {
-    /* Without the lock, a second writer could reply while the first is yet to tell the kernel. */
+    /* Without the lock, a second writer could commit while the first is yet to tell the kernel. */
     HOLD(&annex->lock);
 
+    annex->changes++;
     if (atomic_exchange(&annex->cached, false))
         kernel_expire_names(&annex->mount->kernel);
+    return annex;
 }
 
-void annex_row_changed(struct annex *annex)
+void annex_end_change(struct annex **annex)
+{
+    (*annex)->changes--;
+}
+
+void annex_expect_changes(struct annex *annex)
 {
     annex->restless_until = clock_now() + RESTLESS_TIME;
-    annex_changed(annex);
 }

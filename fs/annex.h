@@ -19,6 +19,7 @@ struct annex {
 
     pthread_mutex_t lock; /* held while the kernel is told of a change */
     _Atomic bool cached;
+    _Atomic unsigned changes; /* under way */
     _Atomic uint64_t restless_until;
 
     /* Under the table's lock. */
@@ -47,8 +48,13 @@ DEFINE_CLEANUP(struct annex *, annex_unref)
 /* Whether the kernel may keep the answer to a lookup. Ask before pinning the version. */
 bool annex_may_cache(struct annex *annex);
 
-/* Makes the kernel ask again for every row. Call it after a change, and before the reply. */
-void annex_changed(struct annex *annex);
+/* Makes the kernel ask again for every row, and keep none until the change ends. */
+struct annex *annex_begin_change(struct annex *annex);
+void annex_end_change(struct annex **annex);
 
-/* The same for a change of one row, after which more are likely. */
-void annex_row_changed(struct annex *annex);
+/* Lets the dictionary be changed until the scope ends. */
+#define CHANGING(which) \
+    CLEANUP(annex_end_change) UNUSED struct annex *changing_ = annex_begin_change(which)
+
+/* Keeps rows out of the kernel's cache for a while: a change of one row is seldom the last. */
+void annex_expect_changes(struct annex *annex);

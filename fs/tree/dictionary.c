@@ -98,6 +98,7 @@ int dictionary_folder_set_access(const struct request *request, struct annex *an
 
     access.mode &= ACCESSPERMS;
 
+    CHANGING(annex);
     int r = catalog_set_access(mount->catalog, annex->dictionary, access, &error);
 
     if (r < 0) {
@@ -105,7 +106,6 @@ int dictionary_folder_set_access(const struct request *request, struct annex *an
         return r;
     }
     dictionary_folder_expire(annex);
-    annex_changed(annex);
     return 0;
 }
 

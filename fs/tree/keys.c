@@ -5,7 +5,6 @@
 #include "fs/listing.h"
 #include "fs/name.h"
 #include "fs/tree/rows.h"
-#include "loader/load.h"
 #include "loader/render.h"
 
 static int show_values(const struct schema *schema, UNUSED const struct node *top,
@@ -154,11 +153,7 @@ static int remove_row(const struct version *version, const struct node *folder, 
         r = error_memory(error);
     if (r == 0)
         r = key_path_to_parts(&path, version->schema, error);
-    if (r == 0)
-        r = load_row(folder->annex->dictionary, path.texts, path.count, NULL, error);
-    if (r == 0)
-        annex_row_changed(folder->annex);
-    return r;
+    return r < 0 ? r : row_change(folder->annex, &path, NULL, error);
 }
 
 static int keys_remove(struct request *request, struct node *folder, const char *name)

@@ -45,11 +45,9 @@ static int loading_park(struct upload *upload, struct error *error)
 
 static int loading_commit(struct upload *upload, struct error *error)
 {
-    int r = load_commit(*load_of(upload), error);
+    CHANGING(upload->actor.annex);
 
-    if (r == 0)
-        annex_changed(upload->actor.annex);
-    return r;
+    return load_commit(*load_of(upload), error);
 }
 
 static uint64_t loading_bytes(const struct upload *upload)

@@ -39,6 +39,15 @@ static int row_write(struct upload *upload, struct span bytes, struct error *err
     return memo_append(&row_write_of(upload)->memo, bytes, error);
 }
 
+int row_change(struct annex *annex, const struct key_path *path, const struct span *value,
+               struct error *error)
+{
+    CHANGING(annex);
+
+    annex_expect_changes(annex);
+    return load_row(annex->dictionary, path->texts, path->count, value, error);
+}
+
 static int row_commit(struct upload *upload, struct error *error)
 {
     const struct row_write *row = row_write_of(upload);
@@ -47,12 +56,7 @@ static int row_commit(struct upload *upload, struct error *error)
 
     if (memo_is_idle(&row->memo))
         return 0;
-
-    int r = load_row(annex->dictionary, row->path.texts, row->path.count, &value, error);
-
-    if (r == 0)
-        annex_row_changed(annex);
-    return r;
+    return row_change(annex, &row->path, &value, error);
 }
 
 static void row_clear(struct upload *upload)

@@ -30,12 +30,12 @@ static int edit_commit(struct upload *upload, struct error *error)
     if (memo_is_idle(memo))
         return 0;
 
+    CHANGING(annex);
     int r =
         commit_schema(annex->dictionary, buffer_span(&memo->text), upload->flags & O_APPEND, error);
 
     if (r < 0)
         return r;
-    annex_changed(annex);
     upload_log(upload, "changed");
     return 0;
 }
