@@ -212,6 +212,20 @@ int schema_edit(const struct schema *current, struct span text, bool append, boo
     return r;
 }
 
+int schema_check_lines(const struct schema *current, struct span text, bool append, bool filled,
+                       struct error *error)
+{
+    CLEANUP(schema_unrefp) const struct schema *edited = NULL;
+    CLEANUP(full_schema_freep) struct full_schema *full = NULL;
+
+    if (filled)
+        return schema_edit(current, text, append, filled, &edited, error);
+
+    int r = start(current, 0, &full, error);
+
+    return r < 0 ? r : schema_read(full, text, error);
+}
+
 /* `key` and `value` would mislead unless the first column is the key and the second is not. */
 static bool is_pair(const struct full_schema *full, size_t count)
 {

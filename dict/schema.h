@@ -94,6 +94,10 @@ void schema_format(const struct schema *schema, struct buffer *out);
 int schema_edit(const struct schema *current, struct span text, bool append, bool filled,
                 const struct schema **result, struct error *error);
 
+/* Checks the first lines of such a write, for the faults that no later line could mend. */
+int schema_check_lines(const struct schema *current, struct span text, bool append, bool filled,
+                       struct error *error);
+
 /*
  * Names the columns, for a first load; NULL `names` asks for stand-ins. Fails with -EBADMSG if a
  * setting names a column that is not there. Binding the same schema again with more names at the

@@ -45,5 +45,9 @@ uint64_t load_bytes(const struct load *load);
 int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
              const struct span *value, struct error *error);
 
+/* Fails as load_row would for a row that cannot be read, but commits nothing. */
+int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                   struct span value, struct error *error);
+
 /* The length of a file's name less its data extensions, or 0 if it has none. */
 size_t load_name_stem(const char *file_name);

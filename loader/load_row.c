@@ -84,8 +84,8 @@ static int put_row(struct single_row *row, const struct span *key, size_t key_co
     return r < 0 ? r : intake_add(intake, buffer_span(&row->chunk.records), 1, error);
 }
 
-int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
-             const struct span *value, struct error *error)
+static int take_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                    const struct span *value, bool commit, struct error *error)
 {
     const struct load_options options = {value ? CHANGE_ADD : CHANGE_DELETE, .file_name = "keys"};
     struct single_row row;
@@ -100,11 +100,23 @@ int load_row(struct dictionary *dictionary, const struct span *key, size_t key_c
     }
     buffer_free(&row.chunk.records);
     arena_free(&row.chunk.scratch);
-    if (r == 0)
+    if (r == 0 && commit)
         r = intake_commit(&row.intake, error);
     intake_close(&row.intake);
     if (r == 0)
         return 0;
     dictionary_counters(dictionary)->failed_loads++;
     return error_prefix(error, r, "key %s: ", excerpt(key_count ? key[0] : SPAN("")).text);
+}
+
+int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
+             const struct span *value, struct error *error)
+{
+    return take_row(dictionary, key, key_count, value, true, error);
+}
+
+int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                   struct span value, struct error *error)
+{
+    return take_row(dictionary, key, key_count, &value, false, error);
 }
