@@ -200,19 +200,17 @@ static enum close find_holder_in_time(const struct closer *closer, pid_t flusher
     return verdict;
 }
 
-enum close closer_judge(const struct closer *closer, pid_t thread)
+enum close closer_judge(struct closer *closer, pid_t thread)
 {
     struct process flusher;
 
     if (!closer->opener || !process_read(thread, &flusher))
         return CLOSE_UNKNOWN;
 
-    bool killed = flusher.exiting && process_was_killed(thread);
-
-    if (killed && takes_part(closer, flusher.id))
-        return CLOSE_KILLED;
-
-    enum close verdict = find_holder_in_time(closer, thread);
-
-    return killed && verdict == CLOSE_LAST ? CLOSE_KILLED_BYSTANDER : verdict;
+    if (flusher.exiting && process_was_killed(thread)) {
+        if (takes_part(closer, flusher.id))
+            return CLOSE_KILLED;
+        closer->bystander_killed = true;
+    }
+    return find_holder_in_time(closer, thread);
 }

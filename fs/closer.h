@@ -21,18 +21,19 @@ struct closer {
         pid_t thread, process, parent;
     } writers[16];
     size_t writers_seen;
+
+    bool bystander_killed; /* a holder that had no part in writing has died of a signal */
 };
 
 enum close {
     CLOSE_LAST,
     CLOSE_NOT_LAST,
     CLOSE_UNKNOWN,
-    CLOSE_KILLED,           /* a writer has died of a signal */
-    CLOSE_KILLED_BYSTANDER, /* the last close, by a killed process that had no part in writing */
+    CLOSE_KILLED, /* a writer has died of a signal */
 };
 
 void closer_init(struct closer *closer, struct file_identity file, pid_t opener);
 void closer_note_writer(struct closer *closer, pid_t thread);
 
 /* Judges a FLUSH by this thread. The file's other FLUSHes must stay unanswered meanwhile. */
-enum close closer_judge(const struct closer *closer, pid_t thread);
+enum close closer_judge(struct closer *closer, pid_t thread);

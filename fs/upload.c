@@ -187,10 +187,22 @@ static int commit(struct upload *upload)
     return 0;
 }
 
+static int abandon(struct upload *upload, const char *cause)
+{
+    struct error error;
+
+    if (!upload->type->personal)
+        dictionary_counters(upload->actor.annex->dictionary)->failed_loads++;
+    return fail(upload, error_set(&error, -ECANCELED, "%s, so nothing was changed", cause), &error);
+}
+
 static int finish(struct upload *upload)
 {
     struct error error;
 
+    /* With nothing written, the bystander was most likely the one who was meant to write. */
+    if (upload->closer.bystander_killed && !upload->size)
+        return abandon(upload, "the writer was killed");
     if (!upload->park_time)
         return commit(upload);
 
@@ -204,13 +216,6 @@ static int finish(struct upload *upload)
     return 0;
 }
 
-static int abandon(struct upload *upload, const char *cause)
-{
-    struct error error;
-
-    return fail(upload, error_set(&error, -ECANCELED, "%s, so nothing was changed", cause), &error);
-}
-
 int upload_flush(struct upload *upload, pid_t thread)
 {
     HOLD(&upload->lock);
@@ -220,10 +225,9 @@ int upload_flush(struct upload *upload, pid_t thread)
 
     enum close close = closer_judge(&upload->closer, thread);
 
-    /* With nothing written, the bystander was most likely the one who was meant to write. */
-    if (close == CLOSE_KILLED || (close == CLOSE_KILLED_BYSTANDER && !upload->size))
+    if (close == CLOSE_KILLED)
         return abandon(upload, "the writer was killed");
-    if (close == CLOSE_LAST || close == CLOSE_KILLED_BYSTANDER)
+    if (close == CLOSE_LAST)
         return finish(upload);
     upload->flushed = true;
     if (close == CLOSE_UNKNOWN) {

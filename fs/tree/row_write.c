@@ -36,7 +36,13 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
 
 static int row_write(struct upload *upload, struct span bytes, struct error *error)
 {
-    return memo_append(&row_write_of(upload)->memo, bytes, error);
+    struct row_write *row = row_write_of(upload);
+    int r = memo_append(&row->memo, bytes, error);
+
+    if (r < 0 || !memo_may_be_whole(&row->memo))
+        return r;
+    return load_row_check(upload->actor.annex->dictionary, row->path.texts, row->path.count,
+                          buffer_span(&row->memo.text), error);
 }
 
 int row_change(struct annex *annex, const struct key_path *path, const struct span *value,

@@ -19,7 +19,16 @@ static int schema_render(struct request *request, struct node *node, struct buff
 
 static int edit_write(struct upload *upload, struct span bytes, struct error *error)
 {
-    return memo_append(CONTAINER_OF(upload, struct memo, upload), bytes, error);
+    struct memo *memo = CONTAINER_OF(upload, struct memo, upload);
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    int r = memo_append(memo, bytes, error);
+
+    if (r < 0 || !memo_may_be_whole(memo))
+        return r;
+    r = dictionary_pin(upload->actor.annex->dictionary, &version, error);
+    return r < 0 ? r
+                 : schema_check_lines(version->schema, buffer_span(&memo->text),
+                                      upload->flags & O_APPEND, version->rows > 0, error);
 }
 
 static int edit_commit(struct upload *upload, struct error *error)

@@ -9,6 +9,7 @@ unit_tests = [
   'load_delimited',
   'load_json',
   'merge',
+  'names',
   'power_cut',
   'query',
   'range',
@@ -30,6 +31,6 @@ foreach name : unit_tests
   foreach function : wrapped.get(name, [])
     wraps += '-Wl,--wrap=' + function
   endforeach
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, cmocka], link_args: wraps)
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, names, cmocka], link_args: wraps)
   test(name, program, suite: 'unit', timeout: 300)
 endforeach
