@@ -1,6 +1,6 @@
 fuse = dependency('fuse3', version: '>=3.14')
 
-# The unit tests and the fuzz targets link these too.
+# Both programs and a unit test link these.
 names = declare_dependency(
   link_with: static_library('names', 'name.c', 'printable.c', dependencies: dict),
   dependencies: dict,
@@ -17,15 +17,6 @@ dictctl_sources = files(
   'dictctl/main.c',
 )
 executable('dictctl', dictctl_sources, dependencies: [loader, names], install: true)
-executable('dictctl', dictctl_sources, dependencies: loader, install: true)
-
-fuse = dependency('fuse3', version: '>=3.14')
-
-# A unit test links these too.
-names = declare_dependency(
-  link_with: static_library('names', 'name.c', 'printable.c', dependencies: dict),
-  dependencies: dict,
-)
 
 dictfs_sources = files(
   'annex.c',
