@@ -1,5 +1,4 @@
-/* An open folder. Its names are gathered at the first read, and stay as they were until a rewind.
- */
+/* An open folder. Its names are gathered at the first read, and stand until a rewind. */
 #pragma once
 
 #include "fs/handle.h"

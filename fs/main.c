@@ -19,8 +19,7 @@
 /* The first descriptor after the standard three: the pipe on which the parent waits. */
 #define READY_FD 3
 
-/* Left alone, glibc raises its thresholds as large blocks are freed, and then keeps their memory.
- */
+/* Left alone, glibc raises its thresholds as large blocks are freed, and keeps their memory. */
 static void tune_process(void)
 {
     struct rlimit files;

@@ -15,6 +15,13 @@ static size_t node_bytes(const struct node *node)
     return MALLOC_OVERHEAD + sizeof(*node) + strlen(node->name) + 1 + node_content(node).size;
 }
 
+static void node_free(const struct nodes *nodes, struct node *node)
+{
+    if (node->annex && node->parent == nodes->root)
+        annex_unref(node->annex);
+    free(node);
+}
+
 int nodes_init(struct nodes *nodes, const struct kind *root, size_t cap)
 {
     size_t bucket_count = (size_t)1 << bit_width(MIN(cap, 1024 * MIB) / 256);
@@ -38,13 +45,9 @@ int nodes_init(struct nodes *nodes, const struct kind *root, size_t cap)
 
 void nodes_free(struct nodes *nodes)
 {
-    /* In no order, so parents may be gone: settle who holds an annex before freeing any. */
-    FOR_EACH (struct node, node, &nodes->by_age)
-        if (node->annex && node->parent == nodes->root)
-            annex_unref(node->annex);
     for (struct link *at = nodes->by_age.next, *next; at != &nodes->by_age; at = next) {
         next = at->next;
-        free(CONTAINER_OF(at, struct node, link));
+        node_free(nodes, CONTAINER_OF(at, struct node, link));
     }
     free(nodes->buckets);
     free(nodes->root);
@@ -162,7 +165,7 @@ void nodes_unshare(struct nodes *nodes, const struct node *parent, const char *n
         unchain(place);
 }
 
-/* Takes out a node that nothing holds, and each ancestor that only it held. Returns the next up. */
+/* Takes out a node if nothing holds it, and so on upwards. Returns the first that stays. */
 static struct node *take_out(struct nodes *nodes, struct node *node, uint64_t count)
 {
     HOLD(&nodes->lock);
@@ -184,9 +187,7 @@ void nodes_unref(struct nodes *nodes, struct node *node, uint64_t count)
     for (const struct node *kept = take_out(nodes, node, count); node != kept;) {
         struct node *parent = node->parent;
 
-        if (node->annex && parent == nodes->root)
-            annex_unref(node->annex);
-        free(node);
+        node_free(nodes, node);
         node = parent;
     }
 }

@@ -71,6 +71,12 @@ struct upload {
     _Atomic uint64_t closing_until;
 };
 
+/* Whether it is a query, or a staged file that has yet to commit. */
+static inline bool upload_waits(const struct upload *upload)
+{
+    return upload->park_time && upload->state != UPLOAD_DONE;
+}
+
 /* Starts an upload through a blank node. It is open once. Logs a refusal. */
 int upload_new(const struct request *request, const struct node *node,
                const struct upload_plan *plan, struct upload **result);

@@ -103,7 +103,7 @@ int loads_rename(struct request *request, struct node *folder, const char *name,
 
     if (!upload)
         return -ENOENT;
-    if (!upload->park_time || is_staged(new_name))
+    if (!upload_waits(upload) || is_staged(new_name))
         return uploads_rename(request, folder, name, new_name, replace);
 
     int r = upload_commit(upload);

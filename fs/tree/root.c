@@ -234,7 +234,7 @@ static int rename_load(struct request *request, struct node *root, const char *n
     struct error error;
 
     /* Anything else has named its dictionary already. */
-    if (!upload || !upload->park_time || upload->state == UPLOAD_DONE)
+    if (!upload || !upload_waits(upload))
         return -EPERM;
 
     int r = name_after(request, new_name, dictionary_name);

@@ -13,7 +13,7 @@ int uploads_lookup(struct request *request, struct node *folder, const char *nam
     /* Two runs of cp both find a name free, and both then create it with O_EXCL. Both may. */
     if (!upload)
         intent_note(request, INTENT_CREATE, folder, name);
-    if (!upload || (!upload->park_time && intent_holds(request, INTENT_CREATE, folder, name)))
+    if (!upload || (!upload_waits(upload) && intent_holds(request, INTENT_CREATE, folder, name)))
         return 0;
 
     struct node_parts parts = {

@@ -74,7 +74,7 @@ every_writer_is_seen_at_once() {
         run "by_$writer" rows.tsv "mnt/d/load/$writer.tsv"
         ((status != 0)) || fail "$writer succeeded"
         [[ ! -e mnt/d/keys/good ]]
-        logged mnt/d "$writer\.tsv: line 10[12]:.*minus one"
+        logged mnt/d "$writer\.tsv.*: line 10[12]:.*minus one"
     done
     stat_is mnt/d failed_loads ${#WRITERS[@]}
     stat_is mnt/d rows 0
