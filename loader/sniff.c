@@ -137,7 +137,7 @@ static int choose_delimiter(const struct terrain *terrain, struct survey *best, 
     bool found = false;
 
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
-        struct survey survey = {.dialect = {DELIMITER_BYTE, *delimiter}};
+        struct survey survey = {.dialect = {.kind = DELIMITER_BYTE, .delimiter = *delimiter}};
 
         if (!occurs(terrain, *delimiter))
             continue;
@@ -226,7 +226,8 @@ int sniff(const struct intake *intake, const struct opening *opening, struct are
 {
     const struct reading *reading = &intake->schema->reading;
     struct terrain terrain = {intake, opening->text, opening->whole, arena};
-    struct survey survey = {.dialect = {reading->delimiter_kind, reading->delimiter}};
+    struct survey survey = {
+        .dialect = {.kind = reading->delimiter_kind, .delimiter = reading->delimiter}};
     int r = reading->delimiter_kind == DELIMITER_AUTO ? refuse_binary(opening, error) : 0;
     char rival = 0;
 
