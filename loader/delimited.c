@@ -225,7 +225,7 @@ static char take_escape(struct span *text)
 {
     static const char letters[] = "abfnrtv", bytes[] = "\a\b\f\n\r\t\v";
     char first = text->data[0];
-    const char *letter = memchr(letters, first, strlen(letters));
+    const char *letter = first ? strchr(letters, first) : NULL;
 
     if (first >= '0' && first <= '7')
         return take_code(text, 8, 3);

@@ -47,7 +47,7 @@ struct chunk {
 
 struct format {
     size_t size; /* of its state, which starts zeroed */
-    bool (*claims)(const struct intake *intake, struct span opening);
+    bool (*claims)(const struct intake *intake, struct span opening); /* NULL in the last one */
     int (*open)(void *state, struct intake *intake, struct opening *opening, struct error *error);
 
     /* The size of the whole rows at the start of a text that may go on. */

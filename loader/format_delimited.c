@@ -15,11 +15,6 @@ struct delimited {
     atomic_bool told_of_escapes;
 };
 
-static bool delimited_claims(UNUSED const struct intake *intake, UNUSED struct span opening)
-{
-    return true;
-}
-
 static void note_choices(const struct intake *intake, const struct sniffed *sniffed, uint64_t line)
 {
     struct span preamble = scan_trim(sniffed->preamble);
@@ -162,7 +157,7 @@ ALWAYS_INLINE const char *split_plain(struct plain_rules rules, const char *row,
     const char *next =
         delimited_split_plain(row, rules.end, rules.delimiter, rules.special, cells, width);
 
-    if (UNLIKELY(!next || cells[0].size == 0 || (width == 1 && is_blank(*row))))
+    if (UNLIKELY(!next || *row == rules.delimiter || (width == 1 && is_space(*row))))
         return NULL;
     return LIKELY((size_t)(next - row) <= rules.row_most) ? next : NULL;
 }
@@ -321,7 +316,6 @@ static int delimited_parse(void *state, struct intake *intake, struct chunk *chu
 
 const struct format format_delimited = {
     .size = sizeof(struct delimited),
-    .claims = delimited_claims,
     .open = delimited_open,
     .cut = delimited_cut,
     .parse = delimited_parse,

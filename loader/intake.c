@@ -26,7 +26,7 @@ int intake_open(struct intake *intake, struct dictionary *dictionary,
 
     if (r == 0)
         r = dictionary_pin(dictionary, &version, error);
-    if (r < 0)
+    if (r != 0)
         return r;
     intake->original = schema_ref(version->schema);
     intake->schema = schema_ref(version->schema);

@@ -184,9 +184,11 @@ int json_shape_next(const struct json_shape *shape, struct span *text, bool last
     } else if (after.data[0] == '{' || after.data[0] == '[') {
         return error_set(error, FORMAT_BROKEN, JSON_TOO_DEEP);
     } else {
+        /* How much of what follows has arrived is chance, so the message shows what came before. */
         *row = after;
-        return error_set(error, FORMAT_BROKEN, "the file began as %s, but goes on with %s",
-                         shape->description, excerpt(after).text);
+        return error_set(
+            error, FORMAT_BROKEN, "the file began as %s, but does not end like one after %s",
+            shape->description, excerpt(span_between(text->data, after.data + 1)).text);
     }
     row->size = size;
     return size > 0 || !*closed;

@@ -75,7 +75,8 @@ static int open_format(struct reader *reader, struct opening *opening, struct er
     struct intake *intake = reader->sink.intake;
     const struct format *const *format = formats;
 
-    while (!(*format)->claims(intake, opening->text))
+    /* The last format takes what no other claims. */
+    while (format + 1 < formats + ARRAY_SIZE(formats) && !(*format)->claims(intake, opening->text))
         format++;
     free(reader->state);
     reader->state = calloc(1, (*format)->size);

@@ -31,9 +31,9 @@ enum vote {
 
 /* The cells of one column that share a shape. */
 struct profile {
-    enum shape shape;
     size_t count;
     size_t shortest, longest;
+    enum shape shape;
     bool lettered;
 };
 

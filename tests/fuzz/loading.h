@@ -6,9 +6,14 @@
 static inline void fuzz_load(const char *settings, const char *name, struct span text,
                              size_t write_size)
 {
-    CLEANUP(trial_close) struct trial whole = trial_open(16 * MIB, 1, settings);
-    CLEANUP(trial_close) struct trial pieces = trial_open(16 * MIB, 1, settings);
+    static struct trial whole, pieces;
 
+    if (!whole.catalog) {
+        whole = trial_open(16 * MIB, 1, NULL);
+        pieces = trial_open(16 * MIB, 1, NULL);
+    }
+    trial_restart(&whole, settings);
+    trial_restart(&pieces, settings);
     pieces.first_write = pieces.later_writes = write_size;
 
     int r = trial_load(&whole, CHANGE_ADD, name, text);

@@ -57,7 +57,7 @@ EXAMPLES(bad_json_is_refused_at_its_line,
     {"a.json", "[" ONE ",\n", .fault = "cut off"},
     {"a.json", "{\"a\":1,\"b\":2", .fault = "cut off"},
     {"a.json", "[" ONE "\n" TWO "]", .fault = "a comma"},
-    {"a.json", "[" ONE "]\n[" TWO "]", .fault = "goes on with"},
+    {"a.json", "[" ONE "]\n[" TWO "]", .fault = "does not end like one"},
     {"a.json", "[" ONE ",\n{\n\"id\":02}]", .fault = "line 3: bad JSON"},
     {"a.jsonl", "{\"id\":0,\n" ONE "\nnonsense\n" TWO, .rows = ROWS, .settings = "bad_rows skip",
      .logged = "2 skipped"})

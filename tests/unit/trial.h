@@ -24,17 +24,30 @@ static inline void trial_require(bool condition)
         abort();
 }
 
+/* Starts again with an empty dictionary, which is much quicker than a new catalog. */
+static inline void trial_restart(struct trial *trial, const char *settings)
+{
+    struct error *error = &trial->error;
+
+    if (trial->dictionary) {
+        trial_require(catalog_drop(trial->catalog, trial->dictionary, error) == 0);
+        dictionary_unref(trial->dictionary);
+    }
+    buffer_clear(&trial->log);
+    trial_require(
+        catalog_create(trial->catalog, "d", (struct access){0}, &trial->dictionary, error) == 0);
+    trial_require(
+        commit_schema(trial->dictionary, span_of(settings ? settings : ""), false, error) == 0);
+}
+
 static inline struct trial trial_open(size_t work_mem, unsigned threads, const char *settings)
 {
     const struct engine_options options = {
         .size = 1024 * MIB, .work_mem = work_mem, .max_load_factor = 0.9, .threads = threads};
     struct trial trial = {0};
 
-    trial_require(catalog_open(&options, &trial.catalog, &trial.error) == 0 &&
-                  catalog_create(trial.catalog, "d", (struct access){0}, &trial.dictionary,
-                                 &trial.error) == 0 &&
-                  commit_schema(trial.dictionary, span_of(settings ? settings : ""), false,
-                                &trial.error) == 0);
+    trial_require(catalog_open(&options, &trial.catalog, &trial.error) == 0);
+    trial_restart(&trial, settings);
     return trial;
 }
 
@@ -77,11 +90,10 @@ static inline int trial_load(struct trial *trial, enum change change, const char
 
 static inline const char *trial_string(struct buffer *text)
 {
-    char *end = buffer_reserve(text, 1);
-
-    trial_require(end && !text->failed);
-    *end = '\0';
-    return text->data;
+    buffer_put_byte(text, '\0');
+    trial_require(!text->failed);
+    text->size--;
+    return buffer_span(text).data;
 }
 
 static inline int trial_compare_rows(const void *a, const void *b)
