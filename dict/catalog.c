@@ -73,6 +73,7 @@ static void drop(struct catalog *catalog, struct dictionary *dictionary)
 {
     unlist(catalog, dictionary);
     dictionary->standing = STANDING_DROPPED;
+    compactor_forget(catalog->engine.compactor, dictionary);
     dictionary_unref(dictionary);
 }
 

@@ -24,7 +24,8 @@ struct compactor {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct errand *errands;
-    bool working;
+    bool working;                     /* on an errand, which is not in the list meanwhile */
+    const struct dictionary *in_hand; /* that errand's, or NULL once it is forgotten */
     unsigned settling;
     _Atomic bool stopping;
 };
@@ -159,23 +160,43 @@ static struct errand **first_due(struct compactor *compactor)
     return first;
 }
 
-/* Drops the lock meanwhile. Only this thread removes errands, so the dictionary stays held. */
+static struct errand **link_of(struct compactor *compactor, const struct dictionary *dictionary)
+{
+    struct errand **link = &compactor->errands;
+
+    while (*link && (*link)->dictionary != dictionary)
+        link = &(*link)->next;
+    return link;
+}
+
+static void errand_free(struct errand *errand)
+{
+    dictionary_unref(errand->dictionary);
+    free(errand);
+}
+
+/* Drops the lock meanwhile. */
 static void run_errand(struct compactor *compactor, struct errand **link)
 {
     struct errand *errand = *link;
-    bool at_rest = errand->seen_busy;
 
-    if (at_rest)
-        *link = errand->next;
-    errand->seen_busy = true;
+    *link = TAKE(errand->next);
     compactor->working = true;
+    compactor->in_hand = errand->dictionary;
     pthread_mutex_unlock(&compactor->lock);
-    tidy(compactor, errand->dictionary, at_rest);
-    if (at_rest) {
-        dictionary_unref(errand->dictionary);
-        free(errand);
-    }
+    tidy(compactor, errand->dictionary, errand->seen_busy);
     pthread_mutex_lock(&compactor->lock);
+
+    /* It is due again at rest, unless a commit has meanwhile made a new errand. */
+    link = link_of(compactor, errand->dictionary);
+    if (!errand->seen_busy && compactor->in_hand && !*link) {
+        errand->seen_busy = true;
+        *link = errand;
+    } else {
+        pthread_mutex_unlock(&compactor->lock);
+        errand_free(errand);
+        pthread_mutex_lock(&compactor->lock);
+    }
     compactor->working = false;
     pthread_cond_broadcast(&compactor->changed);
 }
@@ -232,8 +253,7 @@ void compactor_free(struct compactor *compactor)
         struct errand *errand = compactor->errands;
 
         compactor->errands = errand->next;
-        dictionary_unref(errand->dictionary);
-        free(errand);
+        errand_free(errand);
     }
     free(compactor);
 }
@@ -252,10 +272,8 @@ void compactor_wake(struct compactor *compactor, struct dictionary *dictionary)
         return;
 
     HOLD(&compactor->lock);
-    struct errand *errand = compactor->errands;
+    struct errand *errand = *link_of(compactor, dictionary);
 
-    while (errand && errand->dictionary != dictionary)
-        errand = errand->next;
     if (!errand) {
         errand = malloc(sizeof(*errand));
         if (!errand)
@@ -266,6 +284,20 @@ void compactor_wake(struct compactor *compactor, struct dictionary *dictionary)
     errand->woken = clock_now();
     errand->seen_busy = false;
     pthread_cond_broadcast(&compactor->changed);
+}
+
+void compactor_forget(struct compactor *compactor, struct dictionary *dictionary)
+{
+    HOLD(&compactor->lock);
+    struct errand **link = link_of(compactor, dictionary), *errand = *link;
+
+    if (compactor->in_hand == dictionary)
+        compactor->in_hand = NULL;
+    if (errand) {
+        *link = errand->next;
+        errand_free(errand);
+        pthread_cond_broadcast(&compactor->changed);
+    }
 }
 
 void compactor_settle(struct compactor *compactor)

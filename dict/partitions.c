@@ -275,6 +275,7 @@ int partitions_add(struct partitions *partitions, struct span records, struct er
         else
             memcpy(partition->next, at, size);
         partition->next += size;
+        __builtin_prefetch(partition->next + 64, 1); /* too many streams for the CPU to guess */
         partition->rows++;
         at = record.end;
     }
