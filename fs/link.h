@@ -7,10 +7,16 @@ struct link {
     struct link *previous, *next;
 };
 
-/* Visits each member of a list. The body must not remove it. */
-#define FOR_EACH(type, member, head)                                      \
-    for (struct link *at_ = (head)->next; at_ != (head); at_ = at_->next) \
-        for (__typeof__(type) *member = CONTAINER_OF(at_, type, link); (member); (member) = NULL)
+/* The member whose link, `offset` bytes into it, follows this one; NULL at the end of the list. */
+static inline void *link_next(const struct link *head, const struct link *link, size_t offset)
+{
+    return link->next == head ? NULL : (char *)link->next - offset;
+}
+
+/* Visits each member of a list, whose link is called `link`. The body must not remove it. */
+#define FOR_EACH(type, member, head)                                                         \
+    for (__typeof__(type) *(member) = link_next(head, head, offsetof(type, link)); (member); \
+         (member) = link_next(head, &(member)->link, offsetof(type, link)))
 
 static inline void link_init(struct link *head)
 {

@@ -116,8 +116,11 @@ static struct node **place_of(struct nodes *nodes, const struct node *parent, co
     return place;
 }
 
+/* Does nothing at the end of a chain. */
 static void unchain(struct node **place)
 {
+    if (!*place)
+        return;
     (*place)->shared = false;
     *place = (*place)->chain;
 }
@@ -135,8 +138,7 @@ struct node *nodes_share(struct nodes *nodes, const struct node_parts *parts)
         link_append(&nodes->by_age, &node->link);
         return node;
     }
-    if (node)
-        unchain(place);
+    unchain(place);
     node = add_node(nodes, parts, inode);
     if (node) {
         node->shared = true;
@@ -159,10 +161,8 @@ struct node *nodes_find(struct nodes *nodes, const struct node *parent, const ch
 void nodes_unshare(struct nodes *nodes, const struct node *parent, const char *name)
 {
     HOLD(&nodes->lock);
-    struct node **place = place_of(nodes, parent, name, nodes_inode(nodes, parent, name));
 
-    if (*place)
-        unchain(place);
+    unchain(place_of(nodes, parent, name, nodes_inode(nodes, parent, name)));
 }
 
 /* Takes out a node if nothing holds it, and so on upwards. Returns the first that stays. */

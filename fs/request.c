@@ -42,7 +42,7 @@ static bool is_in_group(struct request *request, gid_t group)
         return true;
     if (!request->has_groups)
         read_groups(request);
-    for (size_t i = 0; i < request->group_count; i++)
+    for (size_t i = 0; request->groups && i < request->group_count; i++)
         if (request->groups[i] == group)
             return true;
     return false;

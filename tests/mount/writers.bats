@@ -119,7 +119,8 @@ every_writer_is_seen_at_once() {
 }
 
 @test "a reader of the name does not hold up the commit" {
-    exec 5>mnt/d/load/a 6<mnt/d/load/a
+    exec 5>mnt/d/load/a
+    exec 6<mnt/d/load/a
     printf 'a\t1\n' >&5
     exec 5>&-
     holds mnt/d/keys/a 1
