@@ -1,4 +1,24 @@
-common = static_library('drivers', 'crowd.c', 'driver.c', 'ledger.c', dependencies: dict)
+# The sanitizers are for the daemon. In a driver, they would only take its time.
+fast = ['b_sanitize=none', 'optimization=2']
+common = static_library(
+  'drivers',
+  'crowd.c',
+  'driver.c',
+  'ledger.c',
+  '../../../dict/budget.c',
+  '../../../dict/buffer.c',
+  '../../../dict/error.c',
+  include_directories: root,
+  override_options: fast,
+)
 
-executable('model', 'model.c', 'replica.c', 'shape.c', link_with: common, dependencies: dict)
-executable('soak', 'soak.c', link_with: common, dependencies: dict)
+foreach name, parts : {'model': ['replica.c', 'shape.c'], 'soak': []}
+  executable(
+    name,
+    [name + '.c'] + parts,
+    include_directories: root,
+    link_with: common,
+    dependencies: dependency('threads'),
+    override_options: fast,
+  )
+endforeach
