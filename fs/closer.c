@@ -18,12 +18,15 @@
 #define YOUNG SECOND
 
 #define MOST_PASSES 4
-#define PATIENCE (2 * SECOND)
+
+/* A search that has slept for so long is waiting for an exec, which is waiting for us. */
+#define PATIENCE SECOND
 
 /* A search runs on a thread of its own, which may be left behind. The last to leave frees it. */
 struct search {
     struct closer closer;
     pid_t flusher;
+    _Atomic pid_t searcher; /* 0 until the thread runs */
 
     pthread_mutex_t lock;
     pthread_cond_t ended;
@@ -154,6 +157,9 @@ static enum close find_holder(const struct closer *closer, pid_t flusher)
 static void *run_search(void *argument)
 {
     struct search *search = argument;
+
+    search->searcher = gettid();
+
     enum close verdict = find_holder(&search->closer, search->flusher);
 
     pthread_mutex_lock(&search->lock);
@@ -169,16 +175,48 @@ static void *run_search(void *argument)
     return NULL;
 }
 
+static uint64_t time_run(pthread_t thread)
+{
+    struct timespec time = {0};
+    clockid_t clock;
+
+    if (pthread_getcpuclockid(thread, &clock) == 0)
+        clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+/*
+ * Waits, under the search's lock, until it is done or stuck. One that is only short of a CPU is not
+ * stuck: giving up would let the close succeed before the commit, which may yet fail.
+ */
+static void await_search(struct search *search, pthread_t thread)
+{
+    for (uint64_t before = 0, after;; before = after) {
+        uint64_t deadline = clock_now() + PATIENCE;
+
+        while (!search->done && deadline_wait(&search->ended, &search->lock, deadline))
+            continue;
+        if (search->done)
+            return;
+
+        pid_t searcher = search->searcher;
+        bool asleep = searcher && !process_is_runnable(searcher);
+
+        after = time_run(thread);
+        if (asleep && after == before)
+            return;
+    }
+}
+
 static enum close find_holder_in_time(const struct closer *closer, pid_t flusher)
 {
     struct search *search = malloc(sizeof(*search));
-    uint64_t deadline = clock_now() + PATIENCE;
     pthread_t thread;
 
     if (!search)
         return CLOSE_UNKNOWN;
-    *search =
-        (struct search){*closer, flusher, PTHREAD_MUTEX_INITIALIZER, .verdict = CLOSE_UNKNOWN};
+    *search = (struct search){*closer, flusher, .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .verdict = CLOSE_UNKNOWN};
     deadline_init(&search->ended);
     if (thread_start(&thread, run_search, search) < 0) {
         free(search);
@@ -187,8 +225,7 @@ static enum close find_holder_in_time(const struct closer *closer, pid_t flusher
     pthread_detach(thread);
 
     pthread_mutex_lock(&search->lock);
-    while (!search->done && deadline_wait(&search->ended, &search->lock, deadline))
-        continue;
+    await_search(search, thread);
 
     enum close verdict = search->verdict;
     bool done = search->done;

@@ -83,6 +83,13 @@ bool process_read(pid_t thread, struct process *process)
     return true;
 }
 
+bool process_is_runnable(pid_t thread)
+{
+    struct page status;
+
+    return read_page(path_of(thread, "status").text, &status) && strstr(status.text, "\nState:\tR");
+}
+
 pid_t process_newest(void)
 {
     struct page load;

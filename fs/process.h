@@ -22,6 +22,9 @@ bool process_table_is_ours(void);
 /* False if the thread is gone or hidden. */
 bool process_read(pid_t thread, struct process *process);
 
+/* Whether the thread runs, or waits for nothing but a CPU. */
+bool process_is_runnable(pid_t thread);
+
 /* The id most lately given to a process or thread, or 0 if that is unknown. */
 pid_t process_newest(void);
 
