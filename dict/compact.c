@@ -5,6 +5,7 @@
  */
 #include "dict/compact.h"
 
+#include "dict/deadline.h"
 #include "dict/join.h"
 #include "dict/plan.h"
 #include "dict/run_parts.h"
@@ -209,12 +210,11 @@ static void *run_errands(void *argument)
     while (!compactor->stopping) {
         struct errand **link = first_due(compactor);
         uint64_t due = *link ? due_time(compactor, *link) : 0;
-        struct timespec until = {(time_t)(due / SECOND), (long)(due % SECOND)};
 
         if (!*link)
             pthread_cond_wait(&compactor->changed, &compactor->lock);
         else if (due > clock_now())
-            pthread_cond_timedwait(&compactor->changed, &compactor->lock, &until);
+            deadline_wait(&compactor->changed, &compactor->lock, due);
         else
             run_errand(compactor, link);
     }
@@ -224,14 +224,11 @@ static void *run_errands(void *argument)
 int compactor_new(struct compactor **result)
 {
     CLEANUP(freep) struct compactor *compactor = malloc(sizeof(*compactor));
-    pthread_condattr_t monotonic;
 
     if (!compactor)
         return -ENOMEM;
     *compactor = (struct compactor){.lock = PTHREAD_MUTEX_INITIALIZER};
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&compactor->changed, &monotonic);
+    deadline_init(&compactor->changed);
 
     int r = thread_start(&compactor->thread, run_errands, compactor);
 

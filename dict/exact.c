@@ -46,7 +46,7 @@ static bool add_exponent(struct span text, struct numeral *numeral)
     int64_t exponent = 0;
 
     for (size_t i = 0; i < text.size; i++) {
-        if (!spelling_is_digit(text.data[i]))
+        if (!is_digit(text.data[i]))
             return false;
         exponent = MIN(exponent * 10 + (text.data[i] - '0'), MOST_EXPONENT);
     }
@@ -67,7 +67,7 @@ bool numeral_parse(struct span text, struct numeral *numeral)
             point = true;
             continue;
         }
-        if (!spelling_is_digit(byte))
+        if (!is_digit(byte))
             break;
         numeral->exponent -= point;
         if (byte == '0') {

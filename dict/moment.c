@@ -45,7 +45,7 @@ static int digits_ahead(const struct scan *scan)
 {
     const char *at = scan->at;
 
-    while (at < scan->end && spelling_is_digit(*at))
+    while (at < scan->end && is_digit(*at))
         at++;
     return (int)(at - scan->at);
 }
@@ -55,7 +55,7 @@ static int take_number(struct scan *scan, int least, int most)
 {
     int number = 0, count = 0;
 
-    for (; count < most && scan->at < scan->end && spelling_is_digit(*scan->at); count++)
+    for (; count < most && scan->at < scan->end && is_digit(*scan->at); count++)
         number = number * 10 + (*scan->at++ - '0');
     return count < least ? -1 : number;
 }

@@ -230,8 +230,7 @@ static bool overrules(const struct statement *later, const struct statement *ear
 
     struct word a = later->words[0], b = earlier->words[0];
 
-    return span_equal(a.text, b.text) &&
-           (a.quoted == b.quoted || !spelling_is_digit(a.text.data[0]));
+    return span_equal(a.text, b.text) && (a.quoted == b.quoted || !is_digit(a.text.data[0]));
 }
 
 /* Drops the statement that the one at `index` overrules, and tells whether there was one. */

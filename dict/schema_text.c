@@ -6,8 +6,6 @@
 #include "dict/schema_private.h"
 #include "dict/spelling.h"
 
-#define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
-
 static const char escape_letters[] = "\"\\nrt", escape_bytes[] = "\"\\\n\r\t";
 
 struct span schema_keep(struct full_schema *full, struct span text)
@@ -52,7 +50,7 @@ static int take_quoted(struct span *rest, struct buffer *text, struct error *err
     if (rest->size == 0)
         return error_set(error, -EBADMSG, "a quote is never closed");
     *rest = span_from(*rest, 1);
-    if (rest->size > 0 && !spelling_is_blank(rest->data[0]))
+    if (rest->size > 0 && !is_blank(rest->data[0]))
         return error_set(error, -EBADMSG, "a blank must follow a closing quote, not %s",
                          excerpt(*rest).text);
     return 0;
@@ -64,7 +62,7 @@ static struct span take_bare(struct span *rest, bool phrase)
     struct span word = {rest->data, 0};
 
     while (word.size < rest->size &&
-           !(spelling_is_blank(word.data[word.size]) &&
+           !(is_blank(word.data[word.size]) &&
              (!phrase || (word.size + 1 < rest->size && word.data[word.size + 1] == '#'))))
         word.size++;
     *rest = span_from(*rest, word.size);
@@ -138,8 +136,7 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
 
 int schema_read(struct full_schema *full, struct span text, struct error *error)
 {
-    if (text.size >= BYTE_ORDER_MARK.size &&
-        span_equal((struct span){text.data, BYTE_ORDER_MARK.size}, BYTE_ORDER_MARK))
+    if (span_starts_with(text, BYTE_ORDER_MARK))
         text = span_from(text, BYTE_ORDER_MARK.size);
 
     for (size_t number = 1; text.size > 0; number++) {

@@ -3,12 +3,14 @@
 
 #include "dict/util.h"
 
-static inline bool spelling_is_blank(char byte)
+#define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
+
+static inline bool is_blank(char byte)
 {
     return byte == ' ' || byte == '\t';
 }
 
-static inline bool spelling_is_digit(char byte)
+static inline bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
 }
@@ -20,9 +22,9 @@ static inline char spelling_lower(char byte)
 
 static inline struct span spelling_trim(struct span text)
 {
-    while (text.size > 0 && spelling_is_blank(text.data[0]))
+    while (text.size > 0 && is_blank(text.data[0]))
         text = span_from(text, 1);
-    while (text.size > 0 && spelling_is_blank(text.data[text.size - 1]))
+    while (text.size > 0 && is_blank(text.data[text.size - 1]))
         text.size--;
     return text;
 }

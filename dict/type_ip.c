@@ -76,7 +76,7 @@ static bool parse_integer(struct span text, uint128_t *point)
     uint128_t number = 0;
 
     for (size_t i = 0; i < text.size; i++)
-        if (!spelling_is_digit(text.data[i]) || __builtin_mul_overflow(number, 10, &number) ||
+        if (!is_digit(text.data[i]) || __builtin_mul_overflow(number, 10, &number) ||
             __builtin_add_overflow(number, text.data[i] - '0', &number))
             return false;
     *point = number <= UINT32_MAX ? IPV4_POINTS | number : number;

@@ -77,6 +77,16 @@ static inline struct span span_from(struct span span, size_t offset)
     return (struct span){span.data + offset, span.size - offset};
 }
 
+static inline struct span span_between(const char *start, const char *end)
+{
+    return (struct span){start, (size_t)(end - start)};
+}
+
+static inline bool span_starts_with(struct span text, struct span prefix)
+{
+    return text.size >= prefix.size && memcmp(text.data, prefix.data, prefix.size) == 0;
+}
+
 static inline bool span_equal(struct span a, struct span b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

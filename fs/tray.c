@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "fs/deadline.h"
+#include "dict/deadline.h"
 #include "fs/listing.h"
 #include "fs/mount.h"
 

@@ -6,8 +6,6 @@
 
 #include "dict/column.h"
 
-#define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
-
 struct notation {
     char separator;
     bool objects;     /* a row is in braces, and each cell follows its name */

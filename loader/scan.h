@@ -1,7 +1,7 @@
 /* Finds bytes in text, many at a time. A line ends with LF, CRLF or a CR alone. */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/spelling.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -14,29 +14,9 @@ static inline bool is_line_end(char byte)
     return byte == '\n' || byte == '\r';
 }
 
-static inline bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t';
-}
-
 static inline bool is_space(char byte)
 {
     return is_blank(byte) || is_line_end(byte);
-}
-
-static inline bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static inline struct span span_between(const char *start, const char *end)
-{
-    return (struct span){start, (size_t)(end - start)};
-}
-
-static inline bool span_starts_with(struct span text, struct span prefix)
-{
-    return text.size >= prefix.size && memcmp(text.data, prefix.data, prefix.size) == 0;
 }
 
 /* Bit i is set if bytes[i] is CR, LF, `a` or `b`. Reads SCAN_WIDTH bytes. */
