@@ -7,12 +7,12 @@
 
 #include <stdio.h>
 
-#include "dict/compact.h"
+#include "dict/base/limit.h"
+#include "dict/base/seed.h"
 #include "dict/dictionary_parts.h"
-#include "dict/journal.h"
-#include "dict/limit.h"
-#include "dict/seed.h"
-#include "dict/store.h"
+#include "dict/run/compact.h"
+#include "dict/store/journal.h"
+#include "dict/store/store.h"
 
 struct catalog {
     struct engine engine;

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "dict/engine.h"
-#include "dict/version.h"
+#include "dict/run/version.h"
 
 struct dictionary;
 

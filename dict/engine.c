@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dict/compact.h"
-#include "dict/store.h"
+#include "dict/run/compact.h"
+#include "dict/store/store.h"
 
 static const char *default_spill(struct engine *engine)
 {

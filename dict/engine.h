@@ -1,8 +1,8 @@
 /* What all dictionaries of a mount share. The catalog owns it. */
 #pragma once
 
-#include "dict/budget.h"
-#include "dict/pool.h"
+#include "dict/base/budget.h"
+#include "dict/base/pool.h"
 
 struct engine_options {
     const char *store; /* a folder, or NULL to keep everything in memory */

@@ -6,7 +6,7 @@
 
 #include "dict/dictionary.h"
 #include "fs/log.h"
-#include "loader/export.h"
+#include "loader/write/export.h"
 
 struct mount;
 

@@ -8,8 +8,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "dict/deadline.h"
-#include "dict/pool.h"
+#include "dict/base/deadline.h"
+#include "dict/base/pool.h"
 
 /* Up to this many new ids are tried one by one, which is quicker than listing /proc. */
 #define MOST_TRIED 32

@@ -1,7 +1,7 @@
 /* A handle is an open file or folder. Each sort of handle is a struct that starts with this one. */
 #pragma once
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 #include "fs/link.h"
 #include "fs/quota.h"
 #include "fs/request.h"

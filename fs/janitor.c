@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "dict/deadline.h"
+#include "dict/base/deadline.h"
 #include "fs/mount.h"
 
 /* Left to itself, the kernel forgets nodes only when the whole machine is short of memory. */

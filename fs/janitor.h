@@ -1,7 +1,7 @@
 /* The thread that lets go of things: expired names, surplus nodes, and memory that was freed. */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 struct janitor {
     pthread_t thread;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/version.h"
+#include "dict/run/version.h"
 #include "fs/node.h"
 
 struct key_path {

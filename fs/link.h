@@ -1,7 +1,7 @@
 /* A circular, doubly linked list whose links lie inside its members. The head is one more link. */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 struct link {
     struct link *previous, *next;

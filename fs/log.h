@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 #include "fs/link.h"
 
 /* A zeroed log is empty. */

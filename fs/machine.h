@@ -1,7 +1,7 @@
 /* What the machine, and the control groups around this process, let it use. */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 /* The smaller of RAM and the memory limits of our control groups. */
 uint64_t machine_memory(void);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 
 /* Writes the key, which is never longer than its name, to `key`, and returns it. */
 struct span name_decode(struct span name, char *key);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "dict/digits.h"
+#include "dict/base/digits.h"
 #include "fs/machine.h"
 
 #define LEAST_WORK_MEM (16 * MIB)

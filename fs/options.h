@@ -3,7 +3,7 @@
 
 #include <fuse_opt.h>
 
-#include "dict/error.h"
+#include "dict/base/error.h"
 
 struct options {
     bool help, version, foreground;

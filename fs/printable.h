@@ -1,7 +1,7 @@
 /* Users choose names and the text of files. None of it may forge a line or steer a terminal. */
 #pragma once
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 
 /* The size of the character that starts `text` if it is valid UTF-8 and harmless, or else 0. */
 size_t printable_size(struct span text);

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 struct process {
     pid_t id; /* of the whole process */

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "dict/deadline.h"
+#include "dict/base/deadline.h"
 #include "fs/listing.h"
 #include "fs/mount.h"
 

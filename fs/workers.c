@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "dict/deadline.h"
-#include "dict/pool.h"
+#include "dict/base/deadline.h"
+#include "dict/base/pool.h"
 #include "fs/machine.h"
 
 /* Wakes a listener from its read. Nothing else sends it, and it is harmless if something does. */

@@ -1,6 +1,6 @@
 #include "loader/load.h"
 
-#include "loader/reader.h"
+#include "loader/read/reader.h"
 
 /*
  * A shell or awk ignores an error from close, so a write below this size is checked before it

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/batch.h"
+#include "dict/batch/batch.h"
 
 struct load_options {
     enum change change;

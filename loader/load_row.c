@@ -1,6 +1,6 @@
 /* A write to keys/KEY, or its removal: a load of one row, in the form that reading it gives. */
-#include "loader/delimited.h"
-#include "loader/recipe.h"
+#include "loader/read/delimited.h"
+#include "loader/read/recipe.h"
 
 struct single_row {
     struct intake intake;

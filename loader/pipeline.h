@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "dict/error.h"
-#include "dict/pool.h"
+#include "dict/base/error.h"
+#include "dict/base/pool.h"
 
 #define PIPELINE_MOST_DEPTH 64
 

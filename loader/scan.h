@@ -1,7 +1,7 @@
 /* Finds bytes in text, many at a time. A line ends with LF, CRLF or a CR alone. */
 #pragma once
 
-#include "dict/spelling.h"
+#include "dict/base/spelling.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -10,8 +10,8 @@
 
 #include <inttypes.h>
 
-#include "dict/limit.h"
-#include "dict/record.h"
+#include "dict/base/limit.h"
+#include "dict/batch/record.h"
 
 /* Records go to the batch about this many bytes at a time. */
 #define RECORDS_SIZE (32 * KIB)

@@ -1,7 +1,7 @@
 /* Seeded random numbers for the tests. */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 struct random {
     uint64_t state;

@@ -1,5 +1,5 @@
 /* dictctl check: reads a store's files itself, so it needs no daemon. */
-#include "dict/check.h"
+#include "dict/store/check.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 
 /* Exit statuses. */
 enum status {

@@ -8,8 +8,8 @@
 
 #include "fs/dictctl/client.h"
 #include "fs/dictctl/layout.h"
-#include "loader/query_format.h"
-#include "loader/render.h"
+#include "loader/query/query_format.h"
+#include "loader/write/render.h"
 
 #define FLUSH_SIZE (256 * KIB)
 

@@ -1,9 +1,9 @@
 #include "fs/dictctl/layout.h"
 
-#include "dict/digits.h"
-#include "loader/file_name.h"
-#include "loader/header.h"
-#include "loader/probe_name.h"
+#include "dict/base/digits.h"
+#include "loader/query/probe_name.h"
+#include "loader/read/file_name.h"
+#include "loader/read/header.h"
 
 enum status layout_set_delimiter(struct layout_options *options, const char *value)
 {

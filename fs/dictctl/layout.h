@@ -1,7 +1,7 @@
 /* How the input of a join is written, and where its rows have their keys. */
 #pragma once
 
-#include "dict/limit.h"
+#include "dict/base/limit.h"
 #include "fs/dictctl/command.h"
 #include "fs/dictctl/feed.h"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "fs/dictctl/client.h"
-#include "loader/bundle.h"
+#include "loader/read/bundle.h"
 
 #define WRITE_SIZE MIB
 #define BAR_WIDTH 30

@@ -2,7 +2,7 @@
 #include "fs/listing.h"
 #include "fs/name.h"
 #include "fs/tree/rows.h"
-#include "loader/render.h"
+#include "loader/write/render.h"
 
 static const struct column *column_named(const struct schema *schema, const char *name)
 {

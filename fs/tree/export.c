@@ -1,5 +1,5 @@
 /* NAME/export/: each file gives every row of the version that was current when it was opened. */
-#include "loader/export.h"
+#include "loader/write/export.h"
 
 #include "fs/listing.h"
 #include "fs/tree/kinds.h"
@@ -9,7 +9,7 @@ struct export_reader {
     struct export *export;
 };
 
-/* The number that loader/export.h has for a name: past the last file if it has none. */
+/* The number that loader/write/export.h has for a name: past the last file if it has none. */
 static size_t file_named(const char *name)
 {
     size_t file = 0;

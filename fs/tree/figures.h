@@ -1,7 +1,7 @@
 /* The figures that `stats` and `metrics` show, each described once for both. */
 #pragma once
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 #include "fs/tree/census.h"
 
 struct figure {

@@ -5,7 +5,7 @@
 #include "fs/listing.h"
 #include "fs/name.h"
 #include "fs/tree/rows.h"
-#include "loader/render.h"
+#include "loader/write/render.h"
 
 static int show_values(const struct schema *schema, UNUSED const struct node *top,
                        const struct hit *hit, struct buffer *out)

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "dict/limit.h"
+#include "dict/base/limit.h"
 #include "fs/mount.h"
 
 /* Each check reads the whole text, which for a long one written by lines would never end. */

@@ -1,5 +1,5 @@
 /* NAME/query/: a file of keys is written, and the same name then reads as the answers. */
-#include "loader/query.h"
+#include "loader/query/query.h"
 
 #include "fs/tree/kinds.h"
 #include "fs/tree/uploads.h"

@@ -6,7 +6,7 @@
 
 #include "fs/key_path.h"
 #include "fs/tree/text.h"
-#include "loader/render.h"
+#include "loader/write/render.h"
 
 /* A larger row is rendered again when it is opened, since nodes are many and long-lived. */
 #define LARGEST_FROZEN (4 * KIB)

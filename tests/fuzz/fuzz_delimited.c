@@ -1,6 +1,6 @@
 /* Cutting a text into chunks must agree with splitting it into rows. The first byte is a dialect.
  */
-#include "loader/delimited.h"
+#include "loader/read/delimited.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
  * Any bytes as a query. The first byte picks the dictionary and the format. Whatever they are,
  * .hits and .misses together have the lines of the whole answer.
  */
-#include "loader/query.h"
+#include "loader/query/query.h"
 #include "loader/scan.h"
 #include "tests/unit/trial.h"
 

@@ -4,9 +4,9 @@
  */
 #include <assert.h>
 
-#include "dict/key.h"
-#include "dict/limit.h"
-#include "dict/merge.h"
+#include "dict/base/limit.h"
+#include "dict/merge/merge.h"
+#include "dict/schema/key.h"
 
 #define DIVIDER SPAN("\n--\n")
 #define MOST_COLUMNS 6

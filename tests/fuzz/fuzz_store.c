@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dict/image_parts.h"
-#include "dict/journal.h"
-#include "dict/run_parts.h"
-#include "dict/store.h"
+#include "dict/run/run_parts.h"
+#include "dict/store/image_parts.h"
+#include "dict/store/journal.h"
+#include "dict/store/store.h"
 #include "tests/fuzz/stored.h"
 
 /* See docs/store.md. */

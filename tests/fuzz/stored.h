@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "dict/version.h"
-#include "loader/export.h"
+#include "dict/run/version.h"
+#include "loader/write/export.h"
 
 /* Gives the shard at `bytes`, of `size` bytes, the checksum it should have, and returns that. */
 static inline uint64_t repair_shard(char *bytes, size_t size)

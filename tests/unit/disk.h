@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dict/buffer.h"
-#include "dict/io.h"
+#include "dict/base/buffer.h"
+#include "dict/store/io.h"
 #include "tests/unit/check.h"
 
 #define DISK_MOST_CALLS 4096

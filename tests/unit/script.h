@@ -9,11 +9,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "dict/batch/commit.h"
 #include "dict/catalog.h"
-#include "dict/commit.h"
-#include "dict/compact.h"
-#include "dict/image_parts.h"
-#include "dict/store.h"
+#include "dict/run/compact.h"
+#include "dict/store/image_parts.h"
+#include "dict/store/store.h"
 #include "loader/load.h"
 #include "loader/snapshot.h"
 #include "tests/unit/check.h"

@@ -1,7 +1,7 @@
 #include <errno.h>
 
-#include "dict/arena.h"
-#include "dict/buffer.h"
+#include "dict/base/arena.h"
+#include "dict/base/buffer.h"
 #include "tests/unit/check.h"
 
 static void a_reservation_survives_a_greedy_neighbour(void **state UNUSED)

@@ -1,8 +1,8 @@
 /* The catalog, and the images and store beneath it, when nothing goes wrong. */
 #include <sys/stat.h>
 
-#include "dict/journal.h"
-#include "dict/limit.h"
+#include "dict/base/limit.h"
+#include "dict/store/journal.h"
 #include "tests/unit/script.h"
 
 #define APPENDERS 4

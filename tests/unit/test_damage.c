@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "dict/check.h"
-#include "dict/journal.h"
+#include "dict/store/check.h"
+#include "dict/store/journal.h"
 #include "tests/unit/script.h"
 
 /* A file of the store, open for harm. */

@@ -1,6 +1,6 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
-#include "dict/address.h"
-#include "dict/compact.h"
+#include "dict/run/compact.h"
+#include "dict/shard/address.h"
 #include "tests/unit/rig.h"
 
 #define SETTINGS "columns key value\n"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "loader/export.h"
-#include "loader/render.h"
+#include "loader/write/export.h"
+#include "loader/write/render.h"
 #include "tests/unit/rig_text.h"
 
 #define WORK_MEM (16 * MIB)

@@ -3,9 +3,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "dict/limit.h"
-#include "loader/bundle.h"
-#include "loader/export.h"
+#include "dict/base/limit.h"
+#include "loader/read/bundle.h"
+#include "loader/write/export.h"
 #include "tests/unit/examples.h"
 
 #define ROW_LIMIT MIB /* under the least work_mem */

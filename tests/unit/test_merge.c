@@ -1,5 +1,5 @@
 /* Merge functions: their results, and that no cut of the rows changes them. */
-#include "dict/merge.h"
+#include "dict/merge/merge.h"
 #include "tests/unit/texts.h"
 
 #define MOST_VALUES 24

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "loader/query.h"
+#include "loader/query/query.h"
 #include "tests/unit/rig_text.h"
 
 #define LEAST_WORK_MEM (16 * MIB)

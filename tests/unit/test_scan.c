@@ -1,8 +1,8 @@
 /* Each fast way through text is compared with a plain one. */
 #include <inttypes.h>
 
-#include "dict/digits.h"
-#include "loader/delimited.h"
+#include "dict/base/digits.h"
+#include "loader/read/delimited.h"
 #include "tests/unit/check.h"
 
 /* In a block of its exact size plus `slack`, so that AddressSanitizer sees any read past that. */

@@ -1,6 +1,6 @@
 /* Schemas: reading, writing, binding and editing them, and the keys that they make. */
-#include "dict/limit.h"
-#include "dict/type.h"
+#include "dict/base/limit.h"
+#include "dict/type/type.h"
 #include "tests/unit/texts.h"
 
 static const char *settings_of(const struct schema *schema, struct arena *arena)

@@ -1,6 +1,6 @@
-#include "dict/layout.h"
-#include "dict/pack.h"
-#include "dict/tags.h"
+#include "dict/shard/layout.h"
+#include "dict/shard/pack.h"
+#include "dict/shard/tags.h"
 #include "tests/unit/check.h"
 
 #define ROWS ((size_t)10000)

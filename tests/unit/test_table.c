@@ -1,4 +1,4 @@
-#include "dict/table.h"
+#include "dict/shard/table.h"
 #include "tests/unit/check.h"
 
 static void put(struct table *table, uint64_t key)

@@ -1,8 +1,8 @@
 /* Every type: its spellings, its extremes, its refusals and its stored cells. */
 #include <arpa/inet.h>
 
-#include "dict/calendar.h"
-#include "dict/type.h"
+#include "dict/type/calendar.h"
+#include "dict/type/type.h"
 #include "tests/unit/texts.h"
 
 struct example {

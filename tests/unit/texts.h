@@ -1,7 +1,7 @@
 /* Schemas and cells from text and back, for the tests of types, schemas, merges and ranges. */
 #pragma once
 
-#include "dict/key.h"
+#include "dict/schema/key.h"
 #include "tests/unit/check.h"
 
 static inline const struct schema *schema_of(const char *settings)

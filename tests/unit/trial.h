@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "dict/batch/commit.h"
 #include "dict/catalog.h"
-#include "dict/commit.h"
 #include "loader/load.h"
-#include "loader/render.h"
+#include "loader/write/render.h"
 
 struct trial {
     struct catalog *catalog;

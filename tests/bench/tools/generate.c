@@ -4,7 +4,7 @@
  */
 #include <unistd.h>
 
-#include "dict/limit.h"
+#include "dict/base/limit.h"
 #include "tests/bench/tools/tool.h"
 
 #define USAGE                                                                     \

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "dict/util.h"
+#include "dict/base/util.h"
 
 #define SAMPLE_SEED UINT64_C(20240229)
 

@@ -1,10 +1,10 @@
 /* Loads and reads a dictionary through dict/ alone: no text to parse, and no FUSE. */
 #include <unistd.h>
 
-#include "dict/address.h"
+#include "dict/batch/commit.h"
+#include "dict/batch/record.h"
 #include "dict/catalog.h"
-#include "dict/commit.h"
-#include "dict/record.h"
+#include "dict/shard/address.h"
 #include "tests/bench/tools/tool.h"
 
 #define USAGE                                                                 \

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 #include "tests/bench/tools/tool.h"
 
 #define USAGE                                                              \

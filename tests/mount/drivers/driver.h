@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "dict/buffer.h"
+#include "dict/base/buffer.h"
 #include "tests/random.h"
 
 /* A buffer that is freed when its scope ends. */

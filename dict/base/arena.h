@@ -1,0 +1,41 @@
+/* Many small allocations that never move and are freed together. A zeroed arena is empty. */
+#pragma once
+
+#include "dict/base/buffer.h"
+
+struct arena {
+    struct grant *grant;
+    struct slab *slabs; /* newest first */
+    char *next;
+    size_t left;
+    size_t size; /* of all slabs */
+    size_t used; /* handed out */
+};
+
+void arena_free(struct arena *arena);
+
+/* Forgets every allocation, but keeps the newest slab for the next ones. */
+void arena_clear(struct arena *arena);
+
+/* The slow path of arena_alloc. */
+void *arena_grow(struct arena *arena, size_t size);
+
+/* Returns `size` bytes at any alignment, followed by SLACK readable ones, or NULL. */
+static inline void *arena_alloc(struct arena *arena, size_t size)
+{
+    if (UNLIKELY(size >= arena->left))
+        return arena_grow(arena, size);
+    arena->next += size;
+    arena->left -= size;
+    arena->used += size;
+    return arena->next - size;
+}
+
+static inline char *arena_copy(struct arena *arena, struct span bytes)
+{
+    char *copy = arena_alloc(arena, bytes.size);
+
+    if (LIKELY(copy && bytes.size))
+        memcpy(copy, bytes.data, bytes.size);
+    return copy;
+}

@@ -1,0 +1,26 @@
+/*
+ * The error convention: a function returns a negative errno, and if it takes a struct error it
+ * also leaves there a sentence for the user. The sentence is written once, where the cause is
+ * known; callers may put a place in front of it.
+ */
+#pragma once
+
+#include "dict/base/util.h"
+
+struct error {
+    char message[1024];
+};
+
+/* Each of these returns `code`, a negative errno. */
+int error_set(struct error *error, int code, const char *format, ...) PRINTF(3, 4);
+int error_prefix(struct error *error, int code, const char *format, ...) PRINTF(3, 4);
+
+/* Returns -ENOMEM, with a message that names work_mem. */
+int error_memory(struct error *error);
+
+/* The start of a user's text, in quotes and free of control characters, fit for a message. */
+struct excerpt {
+    char text[256];
+};
+
+struct excerpt excerpt(struct span text);

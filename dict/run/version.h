@@ -1,0 +1,79 @@
+/*
+ * A version is a dictionary at one moment: a schema and a short list of runs, of which the newest
+ * that has a key decides. It is immutable and counted by reference; whoever holds one is never
+ * disturbed by a commit.
+ */
+#pragma once
+
+#include "dict/run/run.h"
+#include "dict/schema/key.h"
+
+/* What a version is made from. */
+struct version_parts {
+    const struct schema *schema;
+    uint64_t seed;
+    uint64_t number; /* grows with each commit; a merge of runs keeps it */
+    uint64_t rows;
+    struct image *range_image; /* or NULL */
+    size_t run_count;
+    struct run *const *runs; /* newest first */
+};
+
+struct version {
+    const struct schema *schema;
+    uint64_t seed;
+    uint64_t number;
+    uint64_t rows;
+    struct image *range_image;
+    struct range_index *ranges;
+    _Atomic unsigned references;
+    size_t run_count;
+    struct run *runs[];
+};
+
+/* Takes its own references to the parts. */
+int version_new(const struct version_parts *parts, struct version **result, struct error *error);
+
+/* The parts of a version, borrowed, to make the next one from. */
+struct version_parts version_parts(const struct version *version);
+
+/* version_new, with `run` (or nothing, if NULL) in place of `count` runs from the `first` on. */
+int version_splice(struct version_parts parts, size_t first, size_t count, struct run *run,
+                   struct version **result, struct error *error);
+
+struct version *version_ref(struct version *version);
+void version_unref(struct version *version);
+DEFINE_CLEANUP(struct version *, version_unref)
+
+/* Finds rows by their whole keys, with prefetching: a few hundred at a time is fastest. */
+int version_find(const struct version *version, const struct cell *keys, size_t count,
+                 struct hit *hits, struct error *error);
+
+/* Answers lookups: by key, or by point if the schema has ranges. */
+int version_lookup(const struct version *version, const struct probe *probes, size_t count,
+                   struct hit *hits, struct error *error);
+
+/* image_check of every image. Ask after copying from hits, and before passing the copy on. */
+int version_check(const struct version *version, struct error *error);
+
+struct version_sizes {
+    uint64_t bytes; /* all that it holds: the other three together */
+    uint64_t key_bytes;
+    uint64_t value_bytes;
+    uint64_t index_bytes;
+    uint64_t stored_rows; /* overwritten and deleted ones included; load_factor is rows / this */
+};
+
+struct version_sizes version_sizes(const struct version *version);
+
+/* Visits every row once, in an order that is fixed for the version. Set `version`, zero the rest.
+ */
+struct version_cursor {
+    const struct version *version;
+    size_t run, shard;
+    struct shard_cursor rows;
+};
+
+/* Fetches up to `most` rows and returns how many: 0 at the end, or a negative errno. */
+int version_next(struct version_cursor *cursor, struct cell *keys, struct hit *hits, size_t most,
+                 struct error *error);

@@ -1,0 +1,124 @@
+/*
+ * A dictionary's settings. A schema is immutable and counted by reference.
+ *
+ * Settings may name columns before any are known. The schema is *bound* once `columns` or a first
+ * load has named them all; until then it has no columns, keys or values, and no rows.
+ */
+#pragma once
+
+#include "dict/schema/column.h"
+
+enum choice {
+    CHOICE_AUTO,
+    CHOICE_NO,
+    CHOICE_YES,
+};
+
+enum duplicates {
+    DUPLICATES_LAST,
+    DUPLICATES_FIRST,
+    DUPLICATES_ERROR,
+};
+
+enum delimiter_kind {
+    DELIMITER_AUTO,
+    DELIMITER_NONE,
+    DELIMITER_BLANKS,
+    DELIMITER_BYTE,
+};
+
+/* How files are read. */
+struct reading {
+    enum choice header;
+    enum choice quotes;
+    enum delimiter_kind delimiter_kind;
+    char delimiter;
+    bool escapes;
+    bool trim;
+    bool skip_bad_rows;
+    uint64_t skip;
+    const char *comment;  /* or NULL */
+    const char *encoding; /* or NULL */
+};
+
+/* Where the columns' names came from. */
+enum naming {
+    NAMING_UNBOUND,
+    NAMING_GIVEN,    /* `columns`, a header or JSON fields */
+    NAMING_STAND_IN, /* key and value, or c1, c2, ... */
+};
+
+struct schema {
+    struct reading reading;
+    enum duplicates duplicates;
+    uint64_t min_rows;
+    bool key_declared; /* by `key` or `range` */
+    bool merges;       /* some value has a merge function */
+    enum naming naming;
+
+    /* The files' columns, in their order. */
+    size_t column_count;
+    const struct column *columns;
+
+    /* What makes a row's key: key_count key columns, then the range's start and end if any. */
+    size_t part_count;
+    size_t key_count;
+    const struct column *const *parts;
+
+    /* The values as they are shown, a count last; and the same by slot, as they are stored. */
+    size_t value_count;
+    const struct column *const *values;
+    const struct column *const *slots;
+};
+
+/* Whether rows are looked up by a point: under `range`, or with a `cidr` key. */
+static inline bool schema_has_ranges(const struct schema *schema)
+{
+    return schema->part_count > schema->key_count;
+}
+
+const struct schema *schema_ref(const struct schema *schema);
+void schema_unref(const struct schema *schema);
+DEFINE_CLEANUP(const struct schema *, schema_unref)
+
+/* Reads settings on top of the defaults. Fails with -EBADMSG, naming the line. */
+int schema_parse(struct span text, const struct schema **result, struct error *error);
+
+/* Appends the settings in force. schema_parse of that text gives an equal schema. */
+void schema_format(const struct schema *schema, struct buffer *out);
+
+/*
+ * What a write to the `schema` file makes of `current`: `>>` if `append`, else `>`. The shape of a
+ * `filled` dictionary stays, and a setting that would change it fails with -EBUSY.
+ */
+int schema_edit(const struct schema *current, struct span text, bool append, bool filled,
+                const struct schema **result, struct error *error);
+
+/* Checks the first lines of such a write, for the faults that no later line could mend. */
+int schema_check_lines(const struct schema *current, struct span text, bool append, bool filled,
+                       struct error *error);
+
+/*
+ * Names the columns, for a first load; NULL `names` asks for stand-ins. Fails with -EBADMSG if a
+ * setting names a column that is not there. Binding the same schema again with more names at the
+ * end moves no slot, so JSON can meet new fields half way through a load.
+ */
+int schema_bind(const struct schema *unbound, const struct span *names, size_t count,
+                const struct schema **result, struct error *error);
+
+/* Whether a setting names this column, whatever the letter case or padding. */
+bool schema_mentions(const struct schema *schema, struct span name);
+
+/* The file column or count of this exact name, or NULL. */
+const struct column *schema_column(const struct schema *schema, struct span name);
+
+/* Whether rows of one are rows of the other. */
+bool schema_same_shape(const struct schema *a, const struct schema *b);
+
+/*
+ * The schema after a load that read its rows under `loaded` commits to a dictionary that by now
+ * has `current`: `current`, bound to the loaded columns if it was unbound. Fails with -EBUSY if
+ * that is not the shape of the rows.
+ */
+int schema_reconcile(const struct schema *current, const struct schema *loaded,
+                     const struct schema **result, struct error *error);

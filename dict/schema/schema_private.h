@@ -1,0 +1,135 @@
+/*
+ * Inside a schema. Its source is a list of statements, one for each setting in force, from which
+ * everything else is worked out. So writing it out and reading it back cannot lose anything.
+ *
+ *   schema_text.c      text to statements, and back
+ *   schema_setting.c   the table of settings
+ *   schema_shape.c     statements to columns, keys and values
+ *   schema.c           one schema from another
+ */
+#pragma once
+
+#include "dict/base/digits.h"
+#include "dict/base/limit.h"
+#include "dict/schema/schema.h"
+
+/* In the order in which they are written out. */
+enum setting_id {
+    SETTING_COLUMNS,
+    SETTING_KEY,
+    SETTING_VALUES,
+    SETTING_TYPE,
+    SETTING_RANGE,
+    SETTING_DUPLICATES,
+    SETTING_MERGE,
+    SETTING_COUNT,
+    SETTING_DEFAULT, /* the first that is no part of the shape */
+    SETTING_HEADER,
+    SETTING_DELIMITER,
+    SETTING_QUOTES,
+    SETTING_ESCAPES,
+    SETTING_COMMENT,
+    SETTING_SKIP,
+    SETTING_TRIM,
+    SETTING_ENCODING,
+    SETTING_BAD_ROWS,
+    SETTING_MIN_ROWS,
+    SETTINGS,
+};
+
+struct word {
+    struct span text; /* also terminated */
+    bool quoted;      /* so a name, even if it is all digits */
+};
+
+struct statement {
+    enum setting_id id;
+    size_t line; /* 0 unless it is from the text that the user has just written */
+    size_t word_count;
+    struct word *words; /* after the setting's name */
+};
+
+/* Which words of a setting refer to columns. */
+enum references {
+    REFERS_TO_NONE,
+    REFERS_TO_FIRST, /* and each column has a statement of its own */
+    REFERS_TO_ALL,
+};
+
+struct setting {
+    const char *name;
+    const char *usage;
+    size_t least, most; /* words */
+    enum references references;
+
+    /* Checks the last word and puts it in force, for `column` if it refers to one. May be NULL. */
+    int (*apply)(struct schema *schema, struct column *column, struct span word,
+                 struct error *error);
+};
+
+extern const struct setting settings[SETTINGS];
+
+/* The text of the settings that have a default. */
+extern const char default_settings[];
+
+struct full_schema {
+    struct schema schema;
+    _Atomic unsigned references;
+    struct arena texts;
+    struct buffer statements;
+    struct column *columns;       /* the files', then the count */
+    const struct column **arrays; /* parts, values and slots */
+};
+
+static inline struct statement *schema_statements(const struct full_schema *full, size_t *count)
+{
+    *count = full->statements.size / sizeof(struct statement);
+    return (struct statement *)full->statements.data;
+}
+
+/* How many words, from the first, refer to columns. */
+static inline size_t statement_references(const struct statement *statement)
+{
+    enum references references = settings[statement->id].references;
+
+    return references == REFERS_TO_ALL ? statement->word_count : references == REFERS_TO_FIRST;
+}
+
+/* Whether a word could be the number of a column, which 1960 cannot. */
+static inline bool word_may_be_number(struct word word)
+{
+    uint64_t number;
+
+    return !word.quoted && digits_parse(word.text, &number) && number <= LIMIT_COLUMNS;
+}
+
+/* The last statement of a setting, or NULL. */
+struct statement *schema_statement(const struct full_schema *full, enum setting_id id);
+
+/* Adds a statement in place of any that it overrules, and applies it. Takes over its words. */
+int schema_add(struct full_schema *full, struct statement statement, struct error *error);
+
+/* Drops the statements that later ones overrule, once their words name columns in one way. */
+void schema_prune(struct full_schema *full);
+
+/* Adds the statements of a text. */
+int schema_read(struct full_schema *full, struct span text, struct error *error);
+
+/* A terminated copy, or NULL data. */
+struct span schema_keep(struct full_schema *full, struct span text);
+
+/* Writes every statement, and the key and values as comments if no statement gives them. */
+void schema_write(const struct full_schema *full, struct buffer *out);
+
+/* Works out the columns, if a statement names them. Conflicts fail with `conflict`, an errno. */
+int schema_shape(struct full_schema *full, int conflict, struct error *error);
+
+/* The name of a column without one: `key` and `value` if `pair`, else c1, c2, ... */
+struct stand_in {
+    char name[24];
+};
+
+struct stand_in stand_in(size_t index, bool pair);
+
+/* Puts a statement's place in front of the message. */
+int statement_blame(const struct statement *statement, int code, struct error *error);

@@ -1,0 +1,285 @@
+/* The table of settings, what the words of each mean, and the list of those in force. */
+#include <stdio.h>
+
+#include "dict/base/digits.h"
+#include "dict/base/limit.h"
+#include "dict/base/spelling.h"
+#include "dict/merge/merge.h"
+#include "dict/schema/schema_private.h"
+#include "dict/type/type.h"
+
+/* A type, a merge and a default for every column, and the settings that come once. */
+#define MOST_STATEMENTS (3 * (LIMIT_COLUMNS + 1) + SETTINGS)
+#define MOST_CHOICES 32
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns the index of `word` among `choices`, which end with NULL. */
+static int choose(struct span word, const char *const *choices, struct error *error)
+{
+    struct suggestion nearest = {.wrong = word};
+    char all[sizeof(error->message) / 2] = "";
+
+    for (int i = 0; choices[i]; i++)
+        if (spelling_alike(word, span_of(choices[i])))
+            return i;
+    for (size_t i = 0, size = 0; choices[i]; i++, size = strlen(all)) {
+        suggestion_offer(&nearest, choices[i]);
+        snprintf(all + size, sizeof(all) - size, "%s%s", i ? ", " : "", choices[i]);
+    }
+    return error_set(error, -EBADMSG, "%s is not one of %s; the nearest is \"%s\"",
+                     excerpt(word).text, all, nearest.word);
+}
+
+static int read_choice(struct span word, enum choice *choice, struct error *error)
+{
+    int index = choose(word, WORDS("auto", "no", "yes"), error);
+
+    *choice = (enum choice)MAX(index, 0);
+    return MIN(index, 0);
+}
+
+static int read_flag(struct span word, const char *off, const char *on, bool *flag,
+                     struct error *error)
+{
+    int index = choose(word, WORDS(off, on), error);
+
+    *flag = index > 0;
+    return MIN(index, 0);
+}
+
+static int read_number(struct span word, uint64_t *number, struct error *error)
+{
+    if (digits_parse(word, number))
+        return 0;
+    return error_set(error, -EBADMSG, "%s is not a whole number", excerpt(word).text);
+}
+
+static int apply_type(UNUSED struct schema *schema, struct column *column, struct span word,
+                      struct error *error)
+{
+    struct span name = {word.data, strcspn(word.data, ":")};
+    const char *names[MOST_CHOICES] = {0};
+    uint64_t scale = 0;
+
+    for (size_t i = 0; types[i]; i++)
+        names[i] = types[i]->name;
+
+    int index = choose(name, names, error);
+
+    if (index < 0)
+        return index;
+    column->type = types[index];
+    if (!column->type->scaled && name.size < word.size)
+        return error_set(error, -EBADMSG, "type %s takes no :N", column->type->name);
+    if (column->type->scaled &&
+        (name.size == word.size || !digits_parse(span_from(word, name.size + 1), &scale) ||
+         scale > EXACT_PLACES))
+        return error_set(error, -EBADMSG, "type %s needs its places, from 0 to %d, as in %s:2",
+                         column->type->name, EXACT_PLACES, column->type->name);
+    column->scale = (unsigned)scale;
+    return 0;
+}
+
+static int apply_merge(UNUSED struct schema *schema, struct column *column, struct span word,
+                       struct error *error)
+{
+    const char *names[MOST_CHOICES] = {0};
+
+    for (size_t i = 0; merges[i]; i++)
+        names[i] = merges[i]->name;
+
+    int index = choose(word, names, error);
+
+    column->merge = index < 0 ? NULL : merges[index];
+    return MIN(index, 0);
+}
+
+static int apply_default(UNUSED struct schema *schema, struct column *column, struct span word,
+                         UNUSED struct error *error)
+{
+    column->fallback = word;
+    return 0;
+}
+
+/* The signature of the settings that refer to no column. */
+#define APPLY(name)                                                                                \
+    static int apply_##name(struct schema *schema, UNUSED struct column *column, struct span word, \
+                            UNUSED struct error *error)
+
+APPLY(duplicates)
+{
+    int index = choose(word, WORDS("last", "first", "error"), error);
+
+    schema->duplicates = (enum duplicates)MAX(index, 0);
+    return MIN(index, 0);
+}
+
+APPLY(header)
+{
+    return read_choice(word, &schema->reading.header, error);
+}
+
+APPLY(delimiter)
+{
+    struct reading *reading = &schema->reading;
+
+    if (span_equal(word, SPAN("\\t")))
+        word = SPAN("\t");
+    if (word.size == 1 && strchr("\"\r\n", word.data[0]))
+        return error_set(error, -EBADMSG, "a quote or a line's end cannot be the delimiter");
+
+    /* In the order of enum delimiter_kind. */
+    int index = word.size == 1 ? DELIMITER_BYTE
+                               : choose(word, WORDS("auto", "none", "space", "tab"), error);
+
+    if (index < 0)
+        return error_prefix(error, index, "a delimiter is one byte or a word, and ");
+    reading->delimiter_kind = (enum delimiter_kind)index;
+    reading->delimiter = (char)(word.size == 1 ? word.data[0] : index == DELIMITER_BYTE ? '\t' : 0);
+    return 0;
+}
+
+APPLY(quotes)
+{
+    return read_choice(word, &schema->reading.quotes, error);
+}
+
+APPLY(escapes)
+{
+    return read_flag(word, "no", "yes", &schema->reading.escapes, error);
+}
+
+APPLY(comment)
+{
+    schema->reading.comment = word.size ? word.data : NULL;
+    if (strpbrk(word.data, "\r\n"))
+        return error_set(error, -EBADMSG, "a line's end cannot start a comment");
+    return 0;
+}
+
+APPLY(skip)
+{
+    return read_number(word, &schema->reading.skip, error);
+}
+
+APPLY(trim)
+{
+    return read_flag(word, "no", "yes", &schema->reading.trim, error);
+}
+
+APPLY(encoding)
+{
+    schema->reading.encoding = word.size && !spelling_alike(word, SPAN("auto")) ? word.data : NULL;
+    return 0;
+}
+
+APPLY(bad_rows)
+{
+    return read_flag(word, "fail", "skip", &schema->reading.skip_bad_rows, error);
+}
+
+APPLY(min_rows)
+{
+    return read_number(word, &schema->min_rows, error);
+}
+
+#define NAMES "A ..., at most 1024"
+
+const struct setting settings[SETTINGS] = {
+    [SETTING_COLUMNS] = {"columns", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_NONE, NULL},
+    [SETTING_KEY] = {"key", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_ALL, NULL},
+    [SETTING_VALUES] = {"values", NAMES, 0, LIMIT_COLUMNS, REFERS_TO_ALL, NULL},
+    [SETTING_TYPE] = {"type", "A TYPE", 2, 2, REFERS_TO_FIRST, apply_type},
+    [SETTING_RANGE] = {"range", "A [B]", 1, 2, REFERS_TO_ALL, NULL},
+    [SETTING_DUPLICATES] = {"duplicates", "last|first|error", 1, 1, REFERS_TO_NONE,
+                            apply_duplicates},
+    [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, apply_merge},
+    [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, NULL},
+    [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, apply_default},
+    [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_header},
+    [SETTING_DELIMITER] = {"delimiter", "X|tab|space|none|auto", 1, 1, REFERS_TO_NONE,
+                           apply_delimiter},
+    [SETTING_QUOTES] = {"quotes", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_quotes},
+    [SETTING_ESCAPES] = {"escapes", "yes|no", 1, 1, REFERS_TO_NONE, apply_escapes},
+    [SETTING_COMMENT] = {"comment", "X", 1, 1, REFERS_TO_NONE, apply_comment},
+    [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, apply_skip},
+    [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, apply_trim},
+    [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, apply_encoding},
+    [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, apply_bad_rows},
+    [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows},
+};
+
+const char default_settings[] = "duplicates last\nheader auto\ndelimiter auto\nquotes auto\n"
+                                "escapes no\nskip 0\ntrim no\nbad_rows fail\nmin_rows 1\n";
+
+struct statement *schema_statement(const struct full_schema *full, enum setting_id id)
+{
+    size_t count;
+    struct statement *statements = schema_statements(full, &count);
+
+    while (count-- > 0)
+        if (statements[count].id == id)
+            return &statements[count];
+    return NULL;
+}
+
+static bool overrules(const struct statement *later, const struct statement *earlier)
+{
+    if (later->id != earlier->id || settings[later->id].references != REFERS_TO_FIRST)
+        return later->id == earlier->id;
+
+    struct word a = later->words[0], b = earlier->words[0];
+
+    return span_equal(a.text, b.text) && (a.quoted == b.quoted || !is_digit(a.text.data[0]));
+}
+
+/* Drops the statement that the one at `index` overrules, and tells whether there was one. */
+static bool drop_overruled(struct full_schema *full, size_t index)
+{
+    size_t count;
+    struct statement *statements = schema_statements(full, &count);
+
+    for (size_t i = 0; i < index; i++) {
+        if (overrules(&statements[index], &statements[i])) {
+            free(statements[i].words);
+            memmove(&statements[i], &statements[i + 1], (count - i - 1) * sizeof(*statements));
+            full->statements.size -= sizeof(*statements);
+            return true;
+        }
+    }
+    return false;
+}
+
+void schema_prune(struct full_schema *full)
+{
+    for (size_t i = 0; i < full->statements.size / sizeof(struct statement);)
+        i += !drop_overruled(full, i);
+}
+
+int schema_add(struct full_schema *full, struct statement statement, struct error *error)
+{
+    const struct setting *setting = &settings[statement.id];
+    size_t index = full->statements.size / sizeof(statement);
+    struct statement *added = buffer_extend(&full->statements, sizeof(statement));
+    struct column unknown = {0}; /* the columns come later, but the word is checked now */
+
+    if (!added) {
+        free(statement.words);
+        return error_memory(error);
+    }
+    *added = statement;
+    if (!drop_overruled(full, index) && index >= MOST_STATEMENTS)
+        return error_set(error, -EBADMSG, "the settings name more than the limit of %d columns",
+                         LIMIT_COLUMNS);
+    if (!setting->apply)
+        return 0;
+    return setting->apply(&full->schema, &unknown, statement.words[statement.word_count - 1].text,
+                          error);
+}
+
+int statement_blame(const struct statement *statement, int code, struct error *error)
+{
+    if (statement->line)
+        return error_prefix(error, code, "line %zu: ", statement->line);
+    return error_prefix(error, code, "the schema's `%s`: ", settings[statement->id].name);
+}

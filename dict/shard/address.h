@@ -1,0 +1,139 @@
+/*
+ * Where a key belongs. All of this is part of the stored format.
+ *
+ * A key's *word* is the key itself if it is a number, else its hash. Its *address* has 17 bits: the
+ * lowest tells text from numbers, and the others come from the word. A *region* is all addresses
+ * that end in the same `depth` bits, so regions nest. Partitions and shards are regions.
+ *
+ * For a number, each step can be undone, so a shard need not store the bits that chose it and its
+ * bucket. Each step also keeps neighbouring numbers apart, so dense ids fill buckets evenly:
+ *
+ *     home   = key ^ stir(key >> 8) & 0xff ^ stir(key >> 16) & 0xff00
+ *     rest   = key >> (depth - 1)            remainder = rest >> bucket_bits
+ *     bucket = low bucket_bits of (rest ^ stir(remainder))
+ */
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "dict/base/cell.h"
+
+#define ADDRESS_BITS 17
+
+struct region {
+    uint32_t ending;
+    unsigned depth;
+};
+
+static inline bool region_holds(struct region region, uint32_t address)
+{
+    return (address & ((1U << region.depth) - 1)) == region.ending;
+}
+
+/* One of the 2^bits regions that make up `region`. */
+static inline struct region region_part(struct region region, unsigned bits, size_t part)
+{
+    return (struct region){region.ending | (uint32_t)part << region.depth, region.depth + bits};
+}
+
+/* For a depth of at least 1, at which a region has one kind of key. */
+static inline bool region_is_text(struct region region)
+{
+    return region.ending & 1;
+}
+
+/* A region as one number, its ending under a leading 1. */
+static inline uint32_t region_pack(struct region region)
+{
+    return 1U << region.depth | region.ending;
+}
+
+static inline bool region_unpack(uint64_t packed, struct region *region)
+{
+    if (packed < 2 || packed >= 2U << ADDRESS_BITS)
+        return false;
+    region->depth = bit_width(packed) - 1;
+    region->ending = (uint32_t)packed ^ 1U << region->depth;
+    return true;
+}
+
+ALWAYS_INLINE uint64_t word_of(struct cell key, uint64_t seed)
+{
+    return key.kind == CELL_NUMBER ? key.number : XXH3_64bits_withSeed(key.data, key.size, seed);
+}
+
+ALWAYS_INLINE uint64_t stir(uint64_t value, uint64_t seed, uint64_t odd)
+{
+    uint128_t product = (uint128_t)(value ^ seed) * odd;
+
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+ALWAYS_INLINE uint64_t stir_low_byte(uint64_t key, uint64_t seed)
+{
+    return stir(key >> 8, seed, GOLDEN_RATIO) & 0xff;
+}
+
+ALWAYS_INLINE uint64_t stir_high_byte(uint64_t key, uint64_t seed)
+{
+    return stir(key >> 16, seed, UINT64_C(0xbf58476d1ce4e5b9)) & 0xff00;
+}
+
+ALWAYS_INLINE uint64_t stir_bucket(uint64_t remainder, uint64_t seed)
+{
+    return stir(remainder, seed, UINT64_C(0x94d049bb133111eb));
+}
+
+ALWAYS_INLINE uint32_t address_of(uint64_t word, bool text, uint64_t seed)
+{
+    uint64_t home = text ? word : word ^ stir_low_byte(word, seed) ^ stir_high_byte(word, seed);
+
+    return (uint32_t)(uint16_t)home << 1 | text;
+}
+
+ALWAYS_INLINE uint32_t address_of_key(struct cell key, uint64_t seed)
+{
+    return address_of(word_of(key, seed), key.kind != CELL_NUMBER, seed);
+}
+
+/* How one shard spreads its keys over buckets. */
+struct spread {
+    uint64_t seed;
+    struct region region;
+    unsigned bucket_bits;
+};
+
+/* A key's place in its shard. For text the remainder is just one byte of the hash. */
+struct place {
+    uint64_t remainder;
+    uint32_t bucket;
+};
+
+ALWAYS_INLINE struct place place_of(const struct spread *spread, uint64_t word)
+{
+    uint32_t mask = (1U << spread->bucket_bits) - 1;
+
+    if (region_is_text(spread->region))
+        return (struct place){word >> 56, (uint32_t)(word >> 16) & mask};
+
+    uint64_t rest = word >> (spread->region.depth - 1);
+    uint64_t remainder = rest >> spread->bucket_bits;
+
+    return (struct place){remainder,
+                          (uint32_t)(rest ^ stir_bucket(remainder, spread->seed)) & mask};
+}
+
+/* The number that has this place. */
+ALWAYS_INLINE uint64_t number_at(const struct spread *spread, struct place place)
+{
+    unsigned home_bits = spread->region.depth - 1;
+    uint64_t home = spread->region.ending >> 1, home_mask = (1U << home_bits) - 1;
+    uint64_t low = place.bucket ^ stir_bucket(place.remainder, spread->seed);
+    uint64_t rest =
+        place.remainder << spread->bucket_bits | (low & ((1U << spread->bucket_bits) - 1));
+    uint64_t key = rest << home_bits;
+
+    key |= (home ^ stir_high_byte(key, spread->seed)) & home_mask & 0xff00;
+    return key | ((home ^ stir_low_byte(key, spread->seed)) & home_mask & 0xff);
+}

@@ -1,0 +1,28 @@
+/* Packing rows into a shard. */
+#pragma once
+
+#include "dict/shard/address.h"
+#include "dict/shard/coding.h"
+#include "dict/shard/rows.h"
+
+/* Room to work in, kept from shard to shard. */
+struct packer {
+    struct coder coder;
+    struct buffer arrays;
+    struct buffer out;
+};
+
+struct packed {
+    struct span bytes; /* lent until the next pack */
+    struct region region;
+    uint32_t rows;
+    uint64_t key_bytes;
+    uint64_t value_bytes;
+};
+
+void packer_init(struct packer *packer, struct grant *grant);
+void packer_free(struct packer *packer);
+
+/* Takes one or more rows of the region, with distinct keys, and spoils their values. */
+int pack(struct packer *packer, struct rows *rows, struct region region, uint64_t seed,
+         struct packed *packed);

@@ -1,0 +1,20 @@
+/* What a file's name says about its content. */
+#pragma once
+
+#include "dict/schema/schema.h"
+
+enum extension {
+    EXTENSION_OTHER,
+    EXTENSION_CSV,
+    EXTENSION_TSV,
+    EXTENSION_JSON,
+    EXTENSION_JSON_LINES,
+    EXTENSION_SNAPSHOT,
+};
+
+struct file_name {
+    enum extension extension;
+    enum choice header;
+};
+
+struct file_name file_name_parse(const char *name);

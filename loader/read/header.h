@@ -1,0 +1,28 @@
+/* Whether the first row of delimited text names the columns, and which column each name is. */
+#pragma once
+
+#include "loader/read/sample.h"
+
+struct verdict {
+    bool header;
+    bool presumed; /* for want of evidence */
+    bool ordered;  /* by a setting or the file's name */
+    const char *reason;
+};
+
+struct verdict header_judge(const struct intake *intake, const struct sample *sample);
+
+/* Trims a header's names in place. Empty ones become c1, c2, ... and a repeated A becomes A_2. */
+int header_tidy(struct span *names, size_t count, struct arena *arena, struct error *error);
+
+/* The index of a name: spelled exactly so, else in any letter case or padding. Else `count`. */
+size_t header_find(const struct span *names, size_t count, struct span name);
+size_t header_find_exactly(const struct span *names, size_t count, struct span name);
+
+/* Whether a row holds any of the columns' names; stand-in names count only all together. */
+bool header_is_known(const struct schema *schema, const struct span *names, size_t count);
+
+/* Finds the index of each column's name, for recipe_init. Fails if one that is needed is missing.
+ */
+int header_match(const struct intake *intake, const struct span *names, size_t count,
+                 uint16_t *sources, struct error *error);

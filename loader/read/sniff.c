@@ -1,0 +1,268 @@
+/* Surveys the opening under each likely delimiter, ranks the surveys, and settles the width. */
+#include "loader/read/sniff.h"
+
+#include "loader/read/survey.h"
+
+/* Enough to judge by: this many rows, or a few that fill this many bytes. */
+#define ENOUGH_ROWS 32
+#define ENOUGH_LONG_ROWS 3
+#define ENOUGH_BYTES (60 * KIB)
+
+/* A last column is taken for a spare delimiter only if it is empty for this long. */
+#define SPARE_BYTES (256 * KIB)
+
+static const char delimiters[] = "\t,;|";
+
+enum rank {
+    RANK_RARE, /* not in most rows */
+    RANK_UNEVEN,
+    RANK_EVEN, /* but not into the dictionary's columns */
+    RANK_EXPECTED,
+};
+
+static int refuse_binary(const struct opening *opening, struct error *error)
+{
+    struct span text = {opening->text.data, MIN(opening->text.size, 4 * KIB)}, rest = text;
+    struct span line = scan_line(&rest);
+    size_t controls = 0;
+
+    for (size_t i = 0; i < text.size; i++)
+        controls += (uint8_t)text.data[i] < ' ' && !is_space(text.data[i]);
+
+    /* Text may hold a NUL or a stray byte, but not padding of NULs, nor many of both kinds. */
+    if (!memmem(line.data, line.size, "\0\0\0", 3) &&
+        (controls <= 1 + text.size / 50 || scan_utf8(text) + 3 >= text.size))
+        return 0;
+    return error_set(error, -EBADMSG,
+                     "this is a binary file, not a table of text; if it is text after all, set "
+                     "`encoding` or `delimiter`");
+}
+
+/* Takes Excel's `sep=;` line off the text, and returns its delimiter or 0. */
+static char take_sep_line(struct span *text)
+{
+    struct span rest = *text, line = scan_line(&rest);
+
+    if (line.size == strlen("\"sep=;\"") && line.data[0] == '"')
+        line = (struct span){line.data + 1, line.size - 2};
+    if (line.size != strlen("sep=;") || strncasecmp(line.data, "sep=", strlen("sep=")) != 0)
+        return 0;
+    *text = rest;
+    return line.data[line.size - 1];
+}
+
+static enum rank rank_of(const struct intake *intake, const struct survey *survey)
+{
+    bool tab = survey->dialect.delimiter == '\t';
+    bool named = intake_is_bound(intake) && survey->verdict.header && survey->first.filled > 1;
+
+    if (survey->split == 0 || 2 * survey->split + (tab || survey->first.count > 1) <= survey->rows)
+        return RANK_RARE;
+    if (tab && intake->name.extension == EXTENSION_TSV)
+        return RANK_EXPECTED;
+    if (survey->fitting < survey->rows)
+        return named ? RANK_EVEN : RANK_UNEVEN;
+    if (!intake_is_bound(intake) || named || survey_expects(intake, survey->width))
+        return RANK_EXPECTED;
+    return RANK_EVEN;
+}
+
+static bool commas_are_decimal(struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == ',' && (i == 0 || i + 1 == text.size || !is_digit(text.data[i - 1]) ||
+                                    !is_digit(text.data[i + 1])))
+            return false;
+    return true;
+}
+
+/* Above 0 if `later` is the better survey, below 0 if `earlier` is, and 0 if nobody could tell. */
+static int compare(const struct intake *intake, const struct survey *earlier,
+                   const struct survey *later)
+{
+    enum rank rank = rank_of(intake, earlier), later_rank = rank_of(intake, later);
+
+    if (rank != later_rank)
+        return later_rank > rank ? 1 : -1;
+    if (rank <= RANK_UNEVEN)
+        return later->width > 1 && (earlier->width == 1 || later->fitting > earlier->fitting) ? 1
+                                                                                              : -1;
+    if (earlier->dialect.delimiter == '\t')
+        return -1;
+    if (earlier->titles != later->titles)
+        return later->titles < earlier->titles ? 1 : -1;
+    if (earlier->dialect.delimiter == ',' && commas_are_decimal(earlier->table))
+        return 1;
+
+    /* A header that names the columns is split by the true delimiter. */
+    return intake_is_bound(intake) ? later->verdict.header - earlier->verdict.header : 0;
+}
+
+/* Whether each line is one cell, even though `best` may split some. */
+static bool is_one_column(const struct intake *intake, const struct survey *best)
+{
+    enum rank rank = rank_of(intake, best);
+    char delimiter = best->dialect.delimiter;
+    bool native =
+        delimiter == '\t' || (delimiter == ',' && intake->name.extension == EXTENSION_CSV);
+
+    if (!intake_is_bound(intake))
+        return rank == RANK_RARE;
+    return survey_expects(intake, 1) && rank < RANK_EXPECTED && !(native && rank > RANK_RARE);
+}
+
+/* The survey of a tab takes quotes as data, so it would split the quoted cells of a CSV file. */
+static bool occurs(const struct terrain *terrain, char delimiter)
+{
+    const struct intake *intake = terrain->intake;
+    bool quotes = delimiter == '\t' && intake->name.extension == EXTENSION_CSV &&
+                  intake->schema->reading.quotes != CHOICE_NO;
+    bool quoted = false;
+
+    if (!quotes)
+        return memchr(terrain->text.data, delimiter, terrain->text.size);
+    for (size_t i = 0; i < terrain->text.size; i++) {
+        quoted ^= terrain->text.data[i] == '"';
+        if (!quoted && terrain->text.data[i] == delimiter)
+            return true;
+    }
+    return false;
+}
+
+/* Sets `rival` to a delimiter that does just as well as the one chosen, if there is one. */
+static int choose_delimiter(const struct terrain *terrain, struct survey *best, char *rival,
+                            struct error *error)
+{
+    const struct intake *intake = terrain->intake;
+    bool found = false;
+
+    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+        struct survey survey = {.dialect = {.kind = DELIMITER_BYTE, .delimiter = *delimiter}};
+
+        if (!occurs(terrain, *delimiter))
+            continue;
+
+        int r = survey_take(terrain, &survey, error);
+        int order = r == 0 && found ? compare(intake, best, &survey) : 1;
+
+        if (r < 0)
+            return r;
+        if (order >= 0)
+            *rival = (char)(order == 0 ? *delimiter : 0);
+        if (order > 0)
+            *best = survey;
+        found = true;
+    }
+    if (found && !is_one_column(intake, best))
+        return 0;
+    *rival = 0;
+    *best = (struct survey){.dialect.kind = DELIMITER_NONE};
+    if (intake_is_bound(intake) && !survey_expects(intake, 1))
+        best->dialect = (struct dialect){
+            DELIMITER_BYTE, .delimiter = intake->name.extension == EXTENSION_CSV ? ',' : '\t'};
+    return survey_take(terrain, best, error);
+}
+
+/*
+ * Whether the first line alone settles the format. If so, a writer that appends a row at a time
+ * hears of a bad one from that very write.
+ */
+static bool is_evident(const struct intake *intake, const struct survey *survey, bool declared)
+{
+    struct span line = survey->first.text;
+    size_t candidates = 0;
+
+    for (const char *delimiter = delimiters; *delimiter; delimiter++)
+        candidates += memchr(line.data, *delimiter, line.size) != NULL;
+    return intake_is_bound(intake) && !intake_may_doubt_key(intake) && !survey->dialect.padded &&
+           !survey->first.open &&
+           (survey->first.filled == survey->first.count || !survey->verdict.header) &&
+           survey->first.filled >= MAX(intake->schema->column_count, 2) &&
+           (declared || candidates == 1 || survey->dialect.delimiter == '\t');
+}
+
+static bool has_seen_enough(const struct terrain *terrain, const struct survey *survey,
+                            bool declared)
+{
+    if (survey->rows == 0)
+        return false;
+    return survey->rows >= ENOUGH_ROWS ||
+           (survey->rows >= ENOUGH_LONG_ROWS && survey->table.size >= ENOUGH_BYTES) ||
+           (survey->rows == 1 && is_evident(terrain->intake, survey, declared));
+}
+
+static bool is_last_column_empty(const struct survey *survey)
+{
+    struct delimited_row row = {0};
+    struct error unused;
+
+    for (struct span text = survey->table; text.size > 0 && row.filled < survey->width;)
+        delimited_split(&survey->dialect, &text, &row, NULL, &unused);
+    return row.filled < survey->width;
+}
+
+static int settle_width(const struct intake *intake, const struct opening *opening,
+                        const struct survey *survey, size_t *width)
+{
+    const struct schema *schema = intake->schema;
+
+    *width = survey->width;
+    if (survey->verdict.header) {
+        *width = MIN(survey->first.count, survey->used);
+    } else if (intake_is_bound(intake)) {
+        if (!survey_expects(intake, *width))
+            *width = schema->column_count;
+    } else if (survey->rows > 1 && *width > 2 && survey->used == *width - 1 &&
+               is_last_column_empty(survey)) {
+        if (!opening->utmost && opening->text.size < SPARE_BYTES)
+            return FORMAT_AGAIN;
+        *width = survey->used;
+    }
+    return 0;
+}
+
+int sniff(const struct intake *intake, const struct opening *opening, struct arena *arena,
+          struct sniffed *result, struct error *error)
+{
+    const struct reading *reading = &intake->schema->reading;
+    struct terrain terrain = {intake, opening->text, opening->whole, arena};
+    struct survey survey = {
+        .dialect = {.kind = reading->delimiter_kind, .delimiter = reading->delimiter}};
+    int r = reading->delimiter_kind == DELIMITER_AUTO ? refuse_binary(opening, error) : 0;
+    char rival = 0;
+
+    if (r < 0)
+        return r;
+    if (!opening->whole)
+        terrain.text.size = scan_whole_lines(terrain.text);
+    for (uint64_t line = 0; line < reading->skip && terrain.text.size > 0; line++)
+        scan_line(&terrain.text);
+
+    char sep = take_sep_line(&terrain.text);
+
+    if (sep && survey.dialect.kind == DELIMITER_AUTO)
+        survey.dialect = (struct dialect){DELIMITER_BYTE, .delimiter = sep};
+
+    bool declared = survey.dialect.kind != DELIMITER_AUTO;
+
+    r = declared ? survey_take(&terrain, &survey, error)
+                 : choose_delimiter(&terrain, &survey, &rival, error);
+    if (r < 0)
+        return r;
+    if (!opening->utmost && !has_seen_enough(&terrain, &survey, declared))
+        return FORMAT_AGAIN;
+    if (rival)
+        return error_set(error, -EBADMSG,
+                         "both '%c' and '%c' split rows like %s evenly; set `delimiter`",
+                         survey.dialect.delimiter, rival, excerpt(survey.first.text).text);
+    if (survey.rows == 0)
+        survey.table = span_from(terrain.text, terrain.text.size);
+    *result = (struct sniffed){
+        .dialect = survey.dialect,
+        .table = survey.table,
+        .preamble = span_between(terrain.text.data, survey.table.data),
+        .sample = survey.sample,
+        .verdict = survey.verdict,
+    };
+    return survey.rows > 0 ? settle_width(intake, opening, &survey, &result->width) : 0;
+}
