@@ -77,7 +77,8 @@ static int read_run(struct image *image, uint64_t seed, struct run **result)
     const char *end = bytes.data + bytes.size;
     uint64_t count = load64(end - 16);
 
-    if (count > MIN((bytes.size - RUN_FOOTER_SIZE) / RUN_ENTRY_SIZE, 1U << ADDRESS_BITS))
+    if (count == 0 ||
+        count > MIN((bytes.size - RUN_FOOTER_SIZE) / RUN_ENTRY_SIZE, 1U << ADDRESS_BITS))
         return -EBADMSG;
 
     size_t tail = count * RUN_ENTRY_SIZE + RUN_FOOTER_SIZE;

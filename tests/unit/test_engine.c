@@ -1,6 +1,6 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
 #include "dict/run/compact.h"
-#include "dict/shard/address.h"
+#include "dict/run/run_parts.h"
 #include "tests/unit/rig.h"
 
 #define SETTINGS "columns key value\n"
@@ -250,6 +250,25 @@ static void dead_rows_give_their_space_back(void **state UNUSED)
     rig_close(&rig);
 }
 
+static void a_run_without_shards_is_refused(void **state UNUSED)
+{
+    struct rig rig = rig_open(256 * MIB, 1, SETTINGS);
+    char footer[RUN_FOOTER_SIZE] = {0};
+    struct image *image;
+    struct run *run;
+    struct error error;
+    uint64_t offset;
+
+    store64(footer + sizeof(footer) - 8, XXH3_64bits_withSeed(footer, sizeof(footer) - 8, 0));
+    assert_int_equal(image_new(catalog_engine(rig.catalog), false, &image, &error), 0);
+    assert_int_equal(image_append(image, (struct span){footer, sizeof(footer)}, &offset, &error),
+                     0);
+    assert_int_equal(image_seal(image, &error), 0);
+    assert_int_equal(run_open(image, 0, &run, &error), -EIO);
+    image_unref(image);
+    rig_close(&rig);
+}
+
 static void single_writes_keep_the_version_short(void **state UNUSED)
 {
     struct rig rig = rig_open(256 * MIB, 1, SETTINGS);
@@ -276,6 +295,7 @@ int main(void)
         cmocka_unit_test(keys_that_all_collide_read_back),
         cmocka_unit_test(random_changes_match_the_model_while_runs_are_joined),
         cmocka_unit_test(dead_rows_give_their_space_back),
+        cmocka_unit_test(a_run_without_shards_is_refused),
         cmocka_unit_test(single_writes_keep_the_version_short),
     };
 
