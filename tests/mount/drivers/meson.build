@@ -5,9 +5,9 @@ common = static_library(
   'crowd.c',
   'driver.c',
   'ledger.c',
-  '../../../dict/budget.c',
-  '../../../dict/buffer.c',
-  '../../../dict/error.c',
+  '../../../dict/base/budget.c',
+  '../../../dict/base/buffer.c',
+  '../../../dict/base/error.c',
   include_directories: root,
   override_options: fast,
 )
