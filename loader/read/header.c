@@ -42,9 +42,12 @@ static bool is_mentioned(const struct schema *schema, const struct sample *sampl
 }
 
 /* The header of an export from a dictionary whose columns were never named. */
-static bool is_numbered(const struct sample *sample)
+static bool has_stand_ins(const struct sample *sample, bool csv)
 {
     uint64_t number;
+
+    if (csv && sample->rows > 1 && sample->width <= 2 && span_equal(sample->cells[0], SPAN("key")))
+        return sample->width == 1 || span_equal(sample->cells[1], SPAN("value"));
 
     for (size_t i = 0; i < sample->width; i++)
         if (!span_starts_with(sample->cells[i], SPAN("c")) ||
@@ -73,7 +76,7 @@ struct verdict header_judge(const struct intake *intake, const struct sample *sa
 
     int weight = sample_weigh_header(sample, csv);
 
-    if (weight > 0 || is_numbered(sample))
+    if (weight > 0 || has_stand_ins(sample, csv))
         return (struct verdict){true, .reason = "its cells look like names"};
     if (weight < 0)
         return (struct verdict){false, .reason = "it is shaped like the rows below"};

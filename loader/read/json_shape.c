@@ -56,15 +56,25 @@ static int is_lone_row(struct intake *intake, struct span text, struct error *er
     CLEANUP(json_object_free) struct json_object object = json_object_init(&intake->grant);
     const struct schema *schema = intake->schema;
     int r = json_object_read(&object, &text, error);
+    bool has_key = false;
+    size_t known = 0;
 
-    for (size_t i = 0; r == 0 && i < object.count; i++) {
+    if (r < 0)
+        return r == -ENOMEM ? r : false;
+    for (size_t i = 0; i < object.count; i++) {
         struct span name = object.members[i].name;
 
-        if (intake_is_bound(intake) ? header_find(&name, 1, span_of(schema->parts[0]->name)) == 0
-                                    : schema->key_declared && schema_mentions(schema, name))
-            return true;
+        has_key |= intake_is_bound(intake) ? spelling_alike(name, span_of(schema->parts[0]->name))
+                                           : schema->key_declared && schema_mentions(schema, name);
+        for (size_t column = 0; column < schema->column_count; column++)
+            known += spelling_alike(name, span_of(schema->columns[column].name));
     }
-    return r == -ENOMEM ? r : false;
+    if (has_key && schema->column_count == 2 && known == 1 && object.count > 1)
+        return error_set(error, -EBADMSG,
+                         "the object could be one row, or a map in which %s is a key; name the "
+                         "file .jsonl for a row, or give the pairs as rows",
+                         excerpt(span_of(schema->parts[0]->name)).text);
+    return has_key;
 }
 
 /* For a file that starts with an object. Leaves `text` at its first row. */

@@ -155,6 +155,26 @@ static bool is_common_below(const struct sample *sample, size_t column)
     return count > 0 && 2 * count >= sample->rows - 1;
 }
 
+/* Whether any cell below the top passes a test. */
+static bool has_below(const struct sample *sample, size_t column, bool (*test)(struct span cell))
+{
+    for (size_t row = 1; row < sample->rows; row++)
+        if (test(scan_trim(sample_row(sample, row)[column])))
+            return true;
+    return false;
+}
+
+/* As `#fff` does with `#000`. */
+static bool shares_its_sign(const struct sample *sample, size_t column)
+{
+    struct span top = sample->cells[column], sign = {top.data, 1};
+
+    for (size_t row = 1; row < sample->rows; row++)
+        if (!span_starts_with(sample_row(sample, row)[column], sign))
+            return false;
+    return sample->rows > 1 && count_bytes(sign, ispunct) == 1;
+}
+
 static long year_of(struct span cell)
 {
     char text[sizeof("2000")] = {0};
@@ -177,20 +197,51 @@ static bool is_among_years(const struct sample *sample, size_t column)
                     (column + 1 < sample->width && year_of(sample->cells[column + 1]) == year + 1));
 }
 
-static enum vote vote_over_figures(struct span top, enum shape shape, struct profile below)
+static bool is_year(struct span cell)
+{
+    return year_of(cell) != 0;
+}
+
+static enum vote vote_over_figures(struct span top, enum shape shape, struct profile below,
+                                   bool list)
 {
     bool like_in_size = top.size >= below.shortest && top.size <= below.longest;
+    bool stands_out = !below.lettered || 2 * top.size < below.shortest;
 
+    if (shape != SHAPE_FIGURE && like_in_size && below.lettered &&
+        count_bytes(top, isxdigit) == top.size)
+        return VOTE_MAYBE_DATA;
     if (shape != SHAPE_FIGURE)
-        return like_in_size && below.lettered && count_bytes(top, isxdigit) == top.size
-                   ? VOTE_MAYBE_DATA
-                   : VOTE_HEADER;
+        return stands_out || !list ? VOTE_HEADER : VOTE_NONE;
 
     /* A name may have digits: `ipv4` over addresses, `sha256` over hashes. */
     if (count_bytes(top, isalpha) >= count_bytes(top, isdigit) &&
-        count_bytes(top, isxdigit) < top.size && (!below.lettered || 2 * top.size < below.shortest))
+        count_bytes(top, isxdigit) < top.size && stands_out)
         return VOTE_HEADER;
-    return like_in_size ? VOTE_DATA : VOTE_MAYBE_DATA;
+    return like_in_size || (is_never_a_name(top) && !is_year(top)) ? VOTE_DATA : VOTE_MAYBE_DATA;
+}
+
+/* A .csv file may leave its row numbers unnamed, but no other column. */
+static enum vote vote_of_empty(const struct sample *sample, size_t column, struct profile below)
+{
+    if (column == 0)
+        return below.shape == SHAPE_FIGURE && !below.lettered ? VOTE_HEADER : VOTE_NONE;
+    return below.count + 1 == sample->rows ? VOTE_MAYBE_DATA : VOTE_NONE;
+}
+
+static enum vote vote_of_usual_name(const struct sample *sample, size_t column,
+                                    struct profile below, bool list)
+{
+    struct span top = scan_trim(sample->cells[column]);
+
+    /* `ID` over `DE` and `FR` could be either, so there the other columns decide. */
+    if (shape_of(top) == below.shape && top.size == below.longest)
+        return VOTE_MAYBE_DATA;
+
+    /* In a list of words, or of settings, it is just one more. */
+    if (below.shape == SHAPE_WORD && (list || has_below(sample, column, is_usual_name)))
+        return VOTE_NONE;
+    return VOTE_HEADER;
 }
 
 static enum vote vote_of(const struct sample *sample, size_t column, bool csv)
@@ -199,22 +250,25 @@ static enum vote vote_of(const struct sample *sample, size_t column, bool csv)
     enum shape shape = shape_of(top);
     struct profile below = profile_of(sample, column);
     bool coded = shape == SHAPE_UPPER || shape == SHAPE_FIGURE;
+    bool list = !csv && sample->width == 1;
 
     if (shape == SHAPE_NOTHING)
-        return VOTE_NONE;
+        return csv && top.size == 0 && sample->rows > 1 ? vote_of_empty(sample, column, below)
+                                                        : VOTE_NONE;
     if (is_repeated_below(sample, column))
         return VOTE_MAYBE_DATA;
-
-    /* `ID` over `DE` and `FR` could be either, so there the other columns decide. */
+    if (shares_its_sign(sample, column))
+        return VOTE_DATA;
     if (is_usual_name(top))
-        return shape == below.shape && top.size == below.longest ? VOTE_NONE : VOTE_HEADER;
+        return vote_of_usual_name(sample, column, below, list);
     if (is_among_years(sample, column))
-        return VOTE_MAYBE_DATA;
+        return below.shape == SHAPE_FIGURE && below.longest < top.size ? VOTE_HEADER
+                                                                       : VOTE_MAYBE_DATA;
     if (below.shape == SHAPE_WORD)
         return is_never_a_name(top) || (coded && is_common_below(sample, column)) ? VOTE_MAYBE_DATA
                                                                                   : VOTE_NONE;
     if (below.shape == SHAPE_FIGURE)
-        return vote_over_figures(top, shape, below);
+        return vote_over_figures(top, shape, below, list);
     if (below.shape == SHAPE_LOWER && shape == SHAPE_LOWER)
         return csv || top.size != below.longest ? VOTE_MAYBE_DATA : VOTE_DATA;
     if (shape == below.shape)
@@ -242,7 +296,8 @@ int sample_weigh_header(const struct sample *sample, bool csv)
     if (sample->rows == 2 && !csv && usual == 0 && votes[VOTE_HEADER] < sample->width)
         return 0;
     if (votes[VOTE_HEADER] > votes[VOTE_DATA] ||
-        (votes[VOTE_HEADER] == votes[VOTE_DATA] && vote_of(sample, 0, csv) == VOTE_HEADER))
+        (votes[VOTE_HEADER] == votes[VOTE_DATA] && vote_of(sample, 0, csv) == VOTE_HEADER &&
+         is_usual_name(scan_trim(sample->cells[0]))))
         return 1;
     return votes[VOTE_DATA] + votes[VOTE_MAYBE_DATA] > 0 ? -1 : 0;
 }

@@ -108,6 +108,8 @@ static bool is_one_column(const struct intake *intake, const struct survey *best
 
     if (!intake_is_bound(intake))
         return rank == RANK_RARE;
+    if (intake_deletes(intake) && intake->name.extension == EXTENSION_TSV && delimiter != '\t')
+        return survey_expects(intake, 1);
     return survey_expects(intake, 1) && rank < RANK_EXPECTED && !(native && rank > RANK_RARE);
 }
 
@@ -191,6 +193,14 @@ static bool has_seen_enough(const struct terrain *terrain, const struct survey *
            (survey->rows == 1 && is_evident(terrain->intake, survey, declared));
 }
 
+/* In delete/, `Paris, TX` could be one key, or a whole row whose key is Paris. */
+static bool could_be_bare_keys(const struct intake *intake, const struct survey *survey)
+{
+    return intake_deletes(intake) && intake->schema->part_count == 1 && survey->split > 0 &&
+           !survey->verdict.header && survey->dialect.delimiter != '\t' &&
+           intake->name.extension != EXTENSION_CSV;
+}
+
 static bool is_last_column_empty(const struct survey *survey)
 {
     struct delimited_row row = {0};
@@ -255,6 +265,12 @@ int sniff(const struct intake *intake, const struct opening *opening, struct are
         return error_set(error, -EBADMSG,
                          "both '%c' and '%c' split rows like %s evenly; set `delimiter`",
                          survey.dialect.delimiter, rival, excerpt(survey.first.text).text);
+    if (!declared && could_be_bare_keys(intake, &survey))
+        return error_set(
+            error, -EBADMSG,
+            "%s could be a key or a whole row; name the file .tsv for keys or .csv for "
+            "rows, or set `delimiter`",
+            excerpt(survey.first.text).text);
     if (survey.rows == 0)
         survey.table = span_from(terrain.text, terrain.text.size);
     *result = (struct sniffed){

@@ -116,8 +116,13 @@ static int take_sample(const struct terrain *terrain, const struct outline *outl
     struct sample *sample = &survey->sample;
     int r = sample_init(sample, rows, width, terrain->arena, error);
 
-    for (; r == 0 && sample->rows < rows; sample->rows++) {
-        struct span text = outline->rows[survey->titles + sample->rows].text;
+    for (size_t taken = 0; r == 0 && taken < rows; taken++) {
+        struct span text = outline->rows[survey->titles + taken].text;
+
+        /* A copy of the first row, as in files joined with cat, says nothing about it. */
+        if (taken > 0 && width > 1 && span_equal(text, outline->rows[survey->titles].text))
+            continue;
+
         struct delimited_row row = {.cells = sample_row(sample, sample->rows), .capacity = width};
 
         if (delimited_split(&survey->dialect, &text, &row, terrain->arena, error) == -ENOMEM)
@@ -125,6 +130,7 @@ static int take_sample(const struct terrain *terrain, const struct outline *outl
         for (size_t i = 0; i < width; i++)
             if (!row.cells[i].data)
                 row.cells[i] = SPAN("");
+        sample->rows++;
     }
     if (r == 0)
         survey->verdict = header_judge(intake, sample);

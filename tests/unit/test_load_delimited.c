@@ -79,6 +79,27 @@ EXAMPLES(a_first_load_weighs_the_evidence_for_a_header,
     {"a.csv", "DE,Germany\nFR,France\nn.a.,Mars\n", .rows = PAIRS "n.a./Mars\n"},
     {"a.csv", "a,b,c,d,e\n1,2,3,4,5,6\n7,8,9,10,11,12\n", .fault = "line 2: too many cells"})
 
+EXAMPLES(an_odd_first_row_is_not_lost_to_a_header,
+    {"a.tsv", "#fff\twhite\n#000\tblack\n#888\tgrey\n",
+     .rows = "key/value\n#000/black\n#888/grey\n#fff/white\n"},
+    {"a.tsv", "X\t156040895\n1\t248956422\n2\t46709983\n",
+     .rows = "key/value\n1/248956422\n2/46709983\nX/156040895\n"},
+    {"a.csv", "guest,0\n1,10\n2,20\n", .rows = "key/value\n1/10\n2/20\nguest/0\n"},
+    {"a.csv", "other,17\nDE,5\nFR,3\n", .rows = "key/value\nDE/5\nFR/3\nother/17\n"},
+    {"a.csv", "ID,Indonesia\nDE,Germany\nFR,France\n", .rows = PAIRS "ID/Indonesia\n"},
+    {"a.csv", "alice,\nbob,3\ncarl,4\n", .rows = "key/value\nalice/\nbob/3\ncarl/4\n"},
+    {"a.txt", "date\nfig\napple\n", .rows = "key\napple\ndate\nfig\n"},
+    {"a.txt", "root\nuser1\nuser2\n", .rows = "key\nroot\nuser1\nuser2\n"},
+    {"a.tsv", "name\tJohn\nage\t30\ncity\tParis\n", .rows = "key/value\nage/30\ncity/Paris\nname/John\n"},
+    {"a.csv", "1x,5\n2,6\n3,7\n", .fault = "line 1", .settings = "type 1 uint8"})
+
+EXAMPLES(an_odd_header_is_not_taken_for_a_row,
+    {"a.csv", "id,name\n1,a\nid,name\n3,c\n", .rows = "id/name\n1/a\n3/c\nid/name\n"},
+    {"a.csv", "Team,2019,2020\nReds,5,6\nBlues,7,8\n", .rows = "Team/2019/2020\nBlues/7/8\nReds/5/6\n"},
+    {"a.csv", "ID,Name\nDE,Germany\nFR,France\n", .rows = "ID/Name\nDE/Germany\nFR/France\n"},
+    {"a.csv", "key\nfoo\nbar\n", .rows = "key\nbar\nfoo\n"},
+    {"a.csv", ",a,b\n0,x,y\n1,z,w\n", .fault = "leaves it unnamed"})
+
 EXAMPLES(known_columns_are_matched_by_name,
     {"a.csv", " NAME ,extra,Code\nFrance,1,FR\n", .rows = COUNTRIES,
      .before = "code,name\nDE,Germany\n", .logged = "ignored \"extra\""},
@@ -151,6 +172,10 @@ EXAMPLES(a_delete_takes_keys_alone_or_whole_rows,
      .before = "code,name\nDE,Germany\nFR,France\nIT,Italy\n"},
     {"a.tsv", "3\t2\n", .rows = "c/b/a\n6/5/4\n", .change = CHANGE_DELETE, .settings = "key c b",
      .before = "a,b,c\n1,2,3\n4,5,6\n"},
+    {"a.txt", "DE, Bonn\n", .fault = "a key or a whole row", .change = CHANGE_DELETE,
+     .before = "code,name\nDE,Germany\n\"DE, Bonn\",Bonn\n"},
+    {"a.tsv", "DE, Bonn\n", .rows = "code/name\nDE/Germany\n", .change = CHANGE_DELETE,
+     .before = "code,name\nDE,Germany\n\"DE, Bonn\",Bonn\n"},
     {"a.txt", "IT\n", .rows = "", .change = CHANGE_DELETE})
 
 EXAMPLES(a_file_that_holds_no_table_is_named_for_what_it_is,
@@ -168,6 +193,8 @@ int main(void)
         cmocka_unit_test(the_delimiter_is_the_one_that_splits_evenly),
         cmocka_unit_test(known_columns_decide_how_many_cells_to_expect),
         cmocka_unit_test(a_first_load_weighs_the_evidence_for_a_header),
+        cmocka_unit_test(an_odd_first_row_is_not_lost_to_a_header),
+        cmocka_unit_test(an_odd_header_is_not_taken_for_a_row),
         cmocka_unit_test(known_columns_are_matched_by_name),
         cmocka_unit_test(a_first_column_that_is_plainly_no_key_is_refused),
         cmocka_unit_test(the_habits_of_editors_and_spreadsheets_are_accepted),
