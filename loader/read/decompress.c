@@ -22,6 +22,7 @@ struct decompressor {
     const struct codec *codec;
     z_stream gzip;
     ZSTD_DStream *zstd;
+    size_t zstd_portion; /* the most input for its next call */
     size_t charged;
     bool between_members;
     char output[OUTPUT_SIZE];
@@ -101,6 +102,7 @@ static int zstd_start(struct decompressor *decompressor)
     size_t work_mem = decompressor->sink.intake->grant.budget->limit;
     size_t window = CLAMP(work_mem / 4, ZSTD_WINDOW_LEAST, ZSTD_WINDOW_MOST);
 
+    decompressor->zstd_portion = 1;
     decompressor->zstd = ZSTD_createDStream();
     if (!decompressor->zstd)
         return -ENOMEM;
@@ -108,10 +110,21 @@ static int zstd_start(struct decompressor *decompressor)
     return 0;
 }
 
+/*
+ * A call that fails does not count what it wrote first, so which fault of a damaged file is met
+ * first would depend on the writes. Hence no call gets input beyond the end of a block.
+ */
+static size_t zstd_next_portion(size_t hint, bool output_was_full)
+{
+    const size_t block_header = 3;
+
+    return output_was_full ? 0 : MAX(hint, block_header + 1) - block_header;
+}
+
 static int zstd_step(struct decompressor *decompressor, struct span *input, size_t *size,
                      struct error *error)
 {
-    ZSTD_inBuffer in = {input->data, input->size, 0};
+    ZSTD_inBuffer in = {input->data, MIN(input->size, decompressor->zstd_portion), 0};
     ZSTD_outBuffer out = {decompressor->output, OUTPUT_SIZE, 0};
     size_t status = ZSTD_decompressStream(decompressor->zstd, &out, &in);
     ZSTD_ErrorCode code = ZSTD_getErrorCode(status);
@@ -119,6 +132,7 @@ static int zstd_step(struct decompressor *decompressor, struct span *input, size
     *input = span_from(*input, in.pos);
     *size = out.pos;
     decompressor->between_members = status == 0;
+    decompressor->zstd_portion = zstd_next_portion(status, status != 0 && out.pos == out.size);
     if (code == ZSTD_error_frameParameter_windowTooLarge)
         return error_set(error, -EBADMSG,
                          "the zstd window is over the limit, a quarter of work_mem: compress "

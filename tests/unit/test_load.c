@@ -190,6 +190,21 @@ static void an_archive_of_several_members_loads_only_if_whole(UNUSED void **stat
     }
 }
 
+static void the_first_fault_of_a_damaged_archive_is_reported(UNUSED void **state)
+{
+    const struct example example = {"a", .fault = "line 2: too few", .settings = "columns k v"};
+    CLEANUP(buffer_free) struct buffer archive = {0};
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    struct span text = SPAN("1,a\n2\n3,c\n");
+    char *room = buffer_reserve(&archive, KIB);
+
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    archive.size = ZSTD_compress2(context, room, KIB, text.data, text.size);
+    ZSTD_freeCCtx(context);
+    room[archive.size - 1] ^= 1;
+    assert_true(example_always_holds(&example, buffer_span(&archive)));
+}
+
 static void an_archive_may_end_exactly_with_an_output_buffer(UNUSED void **state)
 {
     for (size_t i = 0; i < ARRAY_SIZE(compressors); i++) {
@@ -356,6 +371,7 @@ int main(void)
         cmocka_unit_test(a_small_write_hears_of_its_own_bad_row),
         cmocka_unit_test(a_parked_load_keeps_its_rows_but_not_its_reservation),
         cmocka_unit_test(an_archive_of_several_members_loads_only_if_whole),
+        cmocka_unit_test(the_first_fault_of_a_damaged_archive_is_reported),
         cmocka_unit_test(an_archive_may_end_exactly_with_an_output_buffer),
         cmocka_unit_test(endless_input_is_refused_in_bounded_memory),
         cmocka_unit_test(each_limit_is_exact),
