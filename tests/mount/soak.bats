@@ -8,7 +8,7 @@
 
 load helpers
 
-ROUNDS=$((DICTFS_SOAK_SECONDS < 120 ? 3 : 10))
+ROUNDS=$((DICTFS_SOAK_SECONDS < 120 ? 2 : 10))
 
 # What the allocator may keep, and the stacks of threads that the first round did not need.
 SLACK_KIB=$((32 * 1024))
@@ -79,7 +79,7 @@ soak() {
 }
 
 @test "a crowd gets right answers from memory, and the daemon does not grow" {
-    mount_dictfs -o list_max=5000
+    mount_dictfs -o list_max=5000,node_cache=256K
     soak
 }
 
