@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fuse_lowlevel.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "dict/base/deadline.h"
@@ -16,11 +17,14 @@
 #define MOST_HEAVY 8
 #define LARGE_REQUEST (16 * KIB)
 
+/* The largest write that kernel_greet allows, and ample room for its headers. */
+#define BUFFER_SIZE (MIB + 64 * KIB)
+
 struct worker {
     struct workers *workers;
     pthread_t thread;
     struct link link;
-    struct fuse_buf buffer; /* libfuse allocates it when it is missing */
+    struct fuse_buf buffer;
     bool heavy;
 };
 
@@ -38,9 +42,27 @@ static int hire(struct workers *workers)
     return r;
 }
 
+/*
+ * Left to libfuse, the buffer would come from malloc, and in time from pages that a load has used.
+ * Each resting worker would then keep a mebibyte resident, of which it needs a page.
+ */
+static int receive(struct worker *worker)
+{
+    if (!worker->buffer.mem) {
+        void *memory =
+            mmap(NULL, BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        if (memory == MAP_FAILED)
+            return -ENOMEM;
+        worker->buffer.mem = memory;
+    }
+    return fuse_session_receive_buf(worker->workers->session, &worker->buffer);
+}
+
 static void drop_buffer(struct worker *worker)
 {
-    free(TAKE(worker->buffer.mem));
+    if (worker->buffer.mem)
+        munmap(TAKE(worker->buffer.mem), BUFFER_SIZE);
     worker->workers->heavy -= worker->heavy;
     worker->heavy = false;
 }
@@ -117,7 +139,7 @@ static void *work(void *argument)
     pthread_sigmask(SIG_UNBLOCK, &nudge, NULL);
 
     while (start_listening(&worker, size > (int)LARGE_REQUEST)) {
-        size = fuse_session_receive_buf(session, &worker.buffer);
+        size = receive(&worker);
         stop_listening(&worker);
         if (size > 0) {
             fuse_session_process_buf(session, &worker.buffer);
