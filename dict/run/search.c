@@ -17,35 +17,34 @@
 /* A key on its way through the stages. */
 struct seeker {
     const struct shard *shard;
-    uint64_t word;
     uint64_t kept; /* the remainder as the shard would keep it */
-    uint32_t address;
-    uint32_t index; /* of its key and hit */
     uint32_t bucket_number;
     uint32_t row;
     struct bucket bucket;
 };
 
-ALWAYS_INLINE int find_shard(struct seeker *seeker, struct run *run, struct error *error)
-{
-    int r = run_shard_at(run, seeker->address, &seeker->shard, error);
+/* Keys that are all numbers or all text, and that no run has had so far. */
+struct line {
+    const struct cell *keys;
+    struct hit *hits;
+    size_t count;
+    uint64_t words[GROUP];
+    uint32_t addresses[GROUP];
+    uint32_t indexes[GROUP]; /* into `keys` and `hits` */
+};
 
-    __builtin_prefetch(seeker->shard);
-    return r;
-}
-
-ALWAYS_INLINE void find_place(struct seeker *seeker)
+ALWAYS_INLINE void find_place(struct seeker *seeker, uint64_t word, bool text)
 {
     const struct shard *shard = seeker->shard;
-    struct place place = place_of(&shard->spread, seeker->word);
+    struct place place =
+        text ? place_of_text(&shard->spread, word) : place_of_number(&shard->spread, word);
     uint64_t above = place.remainder - shard->least;
 
     /* Rotating turns a stray low bit into a high one, which no row has. */
     seeker->kept = above >> shard->zero_bits | above << (-shard->zero_bits & 63);
     seeker->bucket_number = place.bucket;
     __builtin_prefetch(shard->directory + place.bucket * directory_entry_size(shard->rows));
-    if (seeker->address & 1)
-        __builtin_prefetch(&shard->keys);
+    __builtin_prefetch(text ? (const void *)&shard->keys : shard->codings);
 }
 
 ALWAYS_INLINE void find_bucket(struct seeker *seeker)
@@ -71,32 +70,31 @@ ALWAYS_INLINE uint32_t match_remainder(const struct seeker *seeker, uint32_t row
                                 bucket.end - row, (uint8_t)seeker->kept);
         return MIN(row, bucket.end);
     }
-    while (row < bucket.end) {
+    do {
         struct matches matches =
             tags_match(shard->stream, shard_tag_bit(shard, bucket, row), (uint8_t)seeker->kept);
 
+        matches.bits &=
+            (UINT64_C(1) << (MIN(bucket.end - row, matches.looked_at) << matches.shift)) - 1;
         for (; matches.bits; matches.bits &= matches.bits - 1) {
             uint32_t match = row + ((uint32_t)__builtin_ctzll(matches.bits) >> matches.shift);
 
-            if (match >= bucket.end)
-                return bucket.end;
             if (LIKELY(bits_get(shard->stream, shard_hit(shard, bucket, match).bit,
                                 shard->high_bits) == seeker->kept >> TAG_BITS))
                 return match;
         }
         row += matches.looked_at;
-    }
+    } while (UNLIKELY(row < bucket.end));
     return bucket.end;
 }
 
-ALWAYS_INLINE void find_row(struct seeker *seeker)
+ALWAYS_INLINE void find_likely_text(struct seeker *seeker)
 {
     seeker->row = match_remainder(seeker, seeker->bucket.first);
     if (seeker->row == seeker->bucket.end)
         return;
     __builtin_prefetch(seeker->shard->codings);
-    if (seeker->address & 1)
-        list_prefetch(&seeker->shard->keys, seeker->row);
+    list_prefetch(&seeker->shard->keys, seeker->row);
 }
 
 /* A text's remainder is only a hint, so the keys are compared. */
@@ -109,77 +107,91 @@ static uint32_t match_text(const struct seeker *seeker, struct cell key)
     return row;
 }
 
-ALWAYS_INLINE bool record_hit(const struct seeker *seeker, const struct cell *keys,
-                              struct hit *hits)
+/* Records a key's hit; or keeps it for the next run, as the next of those `missed`. */
+ALWAYS_INLINE void find_row(const struct seeker *seeker, struct line *line, size_t at, bool text,
+                            size_t *missed)
 {
-    uint32_t row = seeker->address & 1 ? match_text(seeker, keys[seeker->index]) : seeker->row;
+    uint32_t index = line->indexes[at];
+    uint32_t row = text ? match_text(seeker, line->keys[index])
+                        : match_remainder(seeker, seeker->bucket.first);
 
-    if (row == seeker->bucket.end)
-        return false;
-    hits[seeker->index] = shard_hit(seeker->shard, seeker->bucket, row);
-    return true;
+    if (row < seeker->bucket.end) {
+        line->hits[index] = shard_hit(seeker->shard, seeker->bucket, row);
+        return;
+    }
+    line->words[*missed] = line->words[at];
+    line->addresses[*missed] = line->addresses[at];
+    line->indexes[(*missed)++] = index;
 }
 
-/* Records the hits, keeps the seekers that missed, and returns how many those are. */
-static int search_run(struct run *run, struct seeker *seekers, size_t count,
-                      const struct cell *keys, struct hit *hits, struct error *error)
+/* Compiled twice: numbers need one stage less than text. */
+ALWAYS_INLINE int search_run(struct run *run, struct line *line, bool text, struct error *error)
 {
-    int missed = 0;
+    const size_t count = line->count, last_stage = text ? 3 * LAG : 2 * LAG;
+    struct seeker seekers[GROUP];
+    size_t missed = 0;
 
-    /* Before a stage's first key, its index wraps around and is out of range too. */
-    for (size_t step = 0; step < count + 4 * LAG; step++) {
-        int r = step < count ? find_shard(&seekers[step], run, error) : 0;
+    for (size_t i = 0; i < count; i++) {
+        int r = run_shard_at(run, line->addresses[i], &seekers[i].shard, error);
 
         if (UNLIKELY(r < 0))
             return r;
-        if (step - LAG < count)
-            find_place(&seekers[step - LAG]);
-        if (step - 2 * LAG < count)
-            find_bucket(&seekers[step - 2 * LAG]);
-        if (step - 3 * LAG < count)
-            find_row(&seekers[step - 3 * LAG]);
-        if (step - 4 * LAG < count && !record_hit(&seekers[step - 4 * LAG], keys, hits))
-            seekers[missed++] = seekers[step - 4 * LAG];
+        __builtin_prefetch(seekers[i].shard);
     }
-    return missed;
+
+    /* Before a stage's first key, its index wraps around and is out of range too. */
+    for (size_t step = 0; step < count + last_stage; step++) {
+        if (step < count)
+            find_place(&seekers[step], line->words[step], text);
+        if (step - LAG < count)
+            find_bucket(&seekers[step - LAG]);
+        if (text && step - 2 * LAG < count)
+            find_likely_text(&seekers[step - 2 * LAG]);
+        if (step >= last_stage)
+            find_row(&seekers[step - last_stage], line, step - last_stage, text, &missed);
+    }
+    line->count = missed;
+    return 0;
 }
 
-static int search_group(struct run *const *runs, size_t run_count, const struct cell *keys,
-                        size_t count, struct hit *hits, struct error *error)
+/* Searches for the numbers among up to GROUP keys, or for the texts. Returns how many there were.
+ */
+ALWAYS_INLINE int search_kind(struct run *const *runs, size_t run_count, const struct cell *keys,
+                              size_t count, struct hit *hits, bool text, struct error *error)
 {
-    struct seeker seekers[GROUP];
-    uint64_t seed = runs[0]->seed;
-    size_t left = 0;
+    const uint64_t seed = runs[0]->seed;
+    struct line line;
+    size_t taken = 0;
+    int r = 0;
 
     for (uint32_t i = 0; i < count; i++) {
-        if (UNLIKELY(keys[i].kind == CELL_NULL))
+        if (keys[i].kind != (text ? CELL_BYTES : CELL_NUMBER))
             continue;
-
-        struct seeker *seeker = &seekers[left++];
-
-        seeker->index = i;
-        seeker->word = word_of(keys[i], seed);
-        seeker->address = address_of(seeker->word, keys[i].kind != CELL_NUMBER, seed);
+        line.words[taken] = word_of(keys[i], seed);
+        line.addresses[taken] = address_of(line.words[taken], text, seed);
+        line.indexes[taken++] = i;
     }
-    for (size_t run = 0; run < run_count && left > 0; run++) {
-        int missed = search_run(runs[run], seekers, left, keys, hits, error);
-
-        if (missed < 0)
-            return missed;
-        left = (size_t)missed;
-    }
-    return 0;
+    line.keys = keys;
+    line.hits = hits;
+    line.count = taken;
+    for (size_t run = 0; r == 0 && run < run_count && line.count > 0; run++)
+        r = search_run(runs[run], &line, text, error);
+    return r < 0 ? r : (int)taken;
 }
 
 int search(struct run *const *runs, size_t run_count, const struct cell *keys, size_t count,
            struct hit *hits, struct error *error)
 {
-    int r = 0;
-
     for (size_t i = 0; i < count; i++)
         hits[i].shard = NULL;
-    for (size_t done = 0; r == 0 && run_count > 0 && done < count; done += GROUP)
-        r = search_group(runs, run_count, keys + done, MIN(count - done, GROUP), hits + done,
-                         error);
-    return r;
+    for (size_t done = 0; run_count > 0 && done < count; done += GROUP) {
+        size_t group = MIN(count - done, GROUP);
+        int r = search_kind(runs, run_count, keys + done, group, hits + done, false, error);
+
+        if (r >= 0 && (size_t)r < group)
+            r = search_kind(runs, run_count, keys + done, group, hits + done, true, error);
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }

@@ -110,18 +110,25 @@ struct place {
     uint32_t bucket;
 };
 
-ALWAYS_INLINE struct place place_of(const struct spread *spread, uint64_t word)
+ALWAYS_INLINE struct place place_of_text(const struct spread *spread, uint64_t word)
 {
-    uint32_t mask = (1U << spread->bucket_bits) - 1;
+    return (struct place){word >> 56, (uint32_t)(word >> 16) & ((1U << spread->bucket_bits) - 1)};
+}
 
-    if (region_is_text(spread->region))
-        return (struct place){word >> 56, (uint32_t)(word >> 16) & mask};
-
+ALWAYS_INLINE struct place place_of_number(const struct spread *spread, uint64_t word)
+{
     uint64_t rest = word >> (spread->region.depth - 1);
     uint64_t remainder = rest >> spread->bucket_bits;
+    uint32_t mask = (1U << spread->bucket_bits) - 1;
 
     return (struct place){remainder,
                           (uint32_t)(rest ^ stir_bucket(remainder, spread->seed)) & mask};
+}
+
+ALWAYS_INLINE struct place place_of(const struct spread *spread, uint64_t word)
+{
+    return region_is_text(spread->region) ? place_of_text(spread, word)
+                                          : place_of_number(spread, word);
 }
 
 /* The number that has this place. */
