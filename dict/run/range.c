@@ -59,6 +59,7 @@ static int verify(struct range_index *index, struct error *error)
 {
     if (LIKELY(index->verified))
         return 0;
+    image_read_ahead(index->image, image_bytes(index->image));
     if (load64(index->bytes) != range_checksum(image_bytes(index->image), index->run))
         return image_damaged(index->image, "its range index does not match its checksum", error);
     index->verified = true;

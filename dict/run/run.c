@@ -83,6 +83,7 @@ static int read_run(struct image *image, uint64_t seed, struct run **result)
 
     size_t tail = count * RUN_ENTRY_SIZE + RUN_FOOTER_SIZE;
 
+    image_read_ahead(image, (struct span){end - tail, tail});
     if (XXH3_64bits_withSeed(end - tail, tail - 8, seed) != load64(end - 8))
         return -EBADMSG;
 
@@ -161,6 +162,9 @@ int run_shard(struct run *run, size_t index, const struct shard **shard, struct 
 
     if (!known) {
         CLEANUP(freep) struct shard *opened = NULL;
+
+        image_read_ahead(run->image, entry->bytes);
+
         int r = shard_open(entry->bytes, run->seed, &opened);
 
         if (r == -ENOMEM)

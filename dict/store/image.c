@@ -5,6 +5,8 @@
 #include "dict/store/image_parts.h"
 
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "dict/store/journal.h"
 #include "dict/store/store.h"
@@ -122,6 +124,16 @@ int image_seal(struct image *image, struct error *error)
 struct span image_bytes(const struct image *image)
 {
     return (struct span){image->data, image->size};
+}
+
+void image_read_ahead(const struct image *image, struct span part)
+{
+    if (!image_is_file(image))
+        return;
+
+    size_t before = (uintptr_t)part.data % (size_t)sysconf(_SC_PAGESIZE);
+
+    madvise((char *)part.data - before, before + part.size, MADV_WILLNEED);
 }
 
 int image_check(const struct image *image, struct error *error)

@@ -29,6 +29,9 @@ int image_seal(struct image *image, struct error *error);
 /* A sealed image's bytes, aligned to 8. Those from a store are unchecked. */
 struct span image_bytes(const struct image *image);
 
+/* A file is read a page at a time, as suits lookups. Say this before reading all of a part. */
+void image_read_ahead(const struct image *image, struct span part);
+
 /*
  * A mapped file that is cut short or unreadable reads as zeros instead of killing the daemon. So
  * after reading an image, and before believing what was read, ask this. It costs no system call.

@@ -53,6 +53,9 @@ int mapping_open(struct mapping *mapping, int fd, size_t size)
     if (data == MAP_FAILED)
         return -errno;
 
+    /* Reading around each fault would thrash as soon as the file is larger than memory. */
+    madvise(data, size, MADV_RANDOM);
+
     HOLD(&lock);
 
     install_handler();
