@@ -14,7 +14,12 @@ struct source {
     struct run *run;
     const struct shard *shard;
     struct buffer addresses; /* uint32_t, by row */
-    struct buffer buckets;   /* uint32_t, by row */
+    struct buffer found;     /* struct found, by row */
+};
+
+/* What it took work to learn of a row. */
+struct found {
+    uint64_t word, bit;
 };
 
 struct joiner {
@@ -68,10 +73,10 @@ static struct estimate estimate(const struct joiner *joiner, struct region regio
     return sum;
 }
 
-ALWAYS_INLINE int gather_row(struct joiner *joiner, struct cell key, const struct hit *hit)
+ALWAYS_INLINE int gather_row(struct joiner *joiner, struct cell key, uint64_t word,
+                             const struct hit *hit)
 {
     struct rows *rows = &joiner->fold.rows;
-    uint64_t word = word_of(key, joiner->fold.seed);
     size_t row = rows->count;
     int r = joiner->distinct ? rows_push(rows, key, word) : fold_claim(&joiner->fold, key, word);
 
@@ -90,7 +95,7 @@ static int gather_all(struct joiner *joiner, const struct shard *shard)
     struct hit hit;
 
     while (shard_next(&cursor, &key, &hit))
-        if (gather_row(joiner, key, &hit) < 0)
+        if (gather_row(joiner, key, word_of(key, joiner->fold.seed), &hit) < 0)
             return -ENOMEM;
     return 0;
 }
@@ -98,19 +103,30 @@ static int gather_all(struct joiner *joiner, const struct shard *shard)
 static int enter_wide_shard(struct source *source, const struct shard *shard)
 {
     uint32_t *addresses = buffer_array(&source->addresses, shard_rows(shard), sizeof(*addresses));
-    uint32_t *buckets = buffer_array(&source->buckets, shard_rows(shard), sizeof(*buckets));
+    struct found *found = buffer_array(&source->found, shard_rows(shard), sizeof(*found));
     struct shard_cursor cursor = {.shard = shard};
+    uint64_t seed = source->run->seed;
     struct cell key;
     struct hit hit;
 
-    if (!addresses || !buckets)
+    if (!addresses || !found)
         return -ENOMEM;
     while (shard_next(&cursor, &key, &hit)) {
-        addresses[hit.row] = address_of_key(key, source->run->seed);
-        buckets[hit.row] = cursor.bucket;
+        found[hit.row] = (struct found){word_of(key, seed), hit.bit};
+        addresses[hit.row] = address_of(found[hit.row].word, key.kind != CELL_NUMBER, seed);
     }
     source->shard = shard;
     return 0;
+}
+
+/* Bit i is set if the region holds address i, of up to 64. No branch, which would mispredict. */
+static uint64_t select_addresses(const uint32_t *addresses, size_t count, struct region region)
+{
+    uint64_t selected = 0;
+
+    while (count-- > 0)
+        selected = 2 * selected + region_holds(region, addresses[count]);
+    return selected;
 }
 
 static int gather_some(struct joiner *joiner, struct source *source, const struct shard *shard,
@@ -120,18 +136,19 @@ static int gather_some(struct joiner *joiner, struct source *source, const struc
         return -ENOMEM;
 
     const uint32_t *addresses = (const uint32_t *)source->addresses.data;
-    const uint32_t *buckets = (const uint32_t *)source->buckets.data;
+    const struct found *found = (const struct found *)source->found.data;
 
-    for (uint32_t row = 0, rows = shard_rows(shard); row < rows; row++) {
-        if (!region_holds(region, addresses[row]))
-            continue;
+    for (size_t first = 0, rows = shard_rows(shard); first < rows; first += 64) {
+        uint64_t selected = select_addresses(addresses + first, MIN(rows - first, 64), region);
 
-        struct shard_cursor cursor = {shard, row, buckets[row]};
-        struct cell key;
-        struct hit hit;
+        for (; selected; selected &= selected - 1) {
+            size_t row = first + (size_t)__builtin_ctzll(selected);
+            struct hit hit = {shard, found[row].bit, (uint32_t)row};
+            struct cell key = region_is_text(region) ? hit_key(&hit) : cell_number(found[row].word);
 
-        if (shard_next(&cursor, &key, &hit) && gather_row(joiner, key, &hit) < 0)
-            return -ENOMEM;
+            if (gather_row(joiner, key, found[row].word, &hit) < 0)
+                return -ENOMEM;
+        }
     }
     return 0;
 }
@@ -223,7 +240,7 @@ int join_runs(const struct join *join, struct run **run, struct error *error)
         return error_memory(error);
     for (size_t i = 0; i < join->run_count; i++)
         sources[i] = (struct source){
-            .run = version->runs[i], .addresses.grant = join->grant, .buckets.grant = join->grant};
+            .run = version->runs[i], .addresses.grant = join->grant, .found.grant = join->grant};
     fold_init(&joiner.fold, join->engine, version->seed, join->grant);
     packer_init(&joiner.packer, join->grant);
 
@@ -241,7 +258,7 @@ int join_runs(const struct join *join, struct run **run, struct error *error)
     fold_free(&joiner.fold);
     for (size_t i = 0; i < join->run_count; i++) {
         buffer_free(&sources[i].addresses);
-        buffer_free(&sources[i].buckets);
+        buffer_free(&sources[i].found);
     }
     return r;
 }

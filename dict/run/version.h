@@ -12,7 +12,7 @@
 struct version_parts {
     const struct schema *schema;
     uint64_t seed;
-    uint64_t number; /* grows with each commit; a merge of runs keeps it */
+    uint64_t number; /* grows with each commit; a join of runs keeps it */
     uint64_t rows;
     struct image *range_image; /* or NULL */
     size_t run_count;
