@@ -1,8 +1,10 @@
 #include "fs/tray.h"
 
 #include <fcntl.h>
+#include <xxhash.h>
 
 #include "dict/base/deadline.h"
+#include "dict/base/seed.h"
 #include "fs/listing.h"
 #include "fs/mount.h"
 
@@ -13,7 +15,7 @@
 
 void tray_init(struct tray *tray)
 {
-    *tray = (struct tray){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *tray = (struct tray){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed_new()};
     deadline_init(&tray->settled);
     link_init(&tray->uploads);
 }
@@ -32,6 +34,32 @@ static void set_closing_until(struct tray *tray, struct upload *upload, uint64_t
     tray->closing += (size_t)(until != 0) - (upload->closing_until != 0);
     upload->closing_until = until;
     pthread_cond_broadcast(&tray->settled);
+}
+
+static struct upload **chain_of(struct tray *tray, uint64_t folder, const char *name)
+{
+    uint64_t hash = XXH3_64bits_withSeed(name, strlen(name), tray->seed + folder);
+
+    return &tray->chains[hash % ARRAY_SIZE(tray->chains)];
+}
+
+/* Takes over `name`, which may be NULL. */
+static void set_name(struct tray *tray, struct upload *upload, char *name)
+{
+    struct upload **link;
+
+    if (upload->name) {
+        for (link = chain_of(tray, upload->folder, upload->name); *link != upload;)
+            link = &(*link)->next_named;
+        *link = upload->next_named;
+    }
+    free(upload->name);
+    upload->name = name;
+    if (name) {
+        link = chain_of(tray, upload->folder, name);
+        upload->next_named = *link;
+        *link = upload;
+    }
 }
 
 /* Freeing an upload can take long, so those that nothing holds are gathered, and freed unlocked. */
@@ -56,7 +84,7 @@ static void gather_if_unused(struct tray *tray, struct upload *upload, struct li
 
 static void drop_name(struct tray *tray, struct upload *upload, struct link *unused)
 {
-    free(TAKE(upload->name));
+    set_name(tray, upload, NULL);
     gather_if_unused(tray, upload, unused);
 }
 
@@ -68,14 +96,14 @@ void tray_unref(struct upload *upload)
 
     /* An open that the kernel gave up on must not keep its name busy. */
     if (--upload->references == 0 && upload->state == UPLOAD_OPEN)
-        free(TAKE(upload->name));
+        set_name(tray, upload, NULL);
     gather_if_unused(tray, upload, &unused);
 }
 
 static struct upload *named(struct tray *tray, uid_t user, uint64_t folder, const char *name)
 {
-    FOR_EACH (struct upload, upload, &tray->uploads)
-        if (upload->folder == folder && upload->actor.user == user && upload->name &&
+    for (struct upload *upload = *chain_of(tray, folder, name); upload; upload = upload->next_named)
+        if (upload->folder == folder && upload->actor.user == user &&
             strcmp(upload->name, name) == 0)
             return upload;
     return NULL;
@@ -134,8 +162,7 @@ static int take_name(struct tray *tray, struct upload *upload, const char *name,
         return -ENOMEM;
     if (earlier)
         drop_name(tray, earlier, unused);
-    free(upload->name);
-    upload->name = copy;
+    set_name(tray, upload, copy);
     return 0;
 }
 
@@ -176,7 +203,7 @@ void tray_unname(struct tray *tray, struct upload *upload)
 {
     HOLD(&tray->lock);
 
-    free(TAKE(upload->name));
+    set_name(tray, upload, NULL);
 }
 
 void tray_end(struct tray *tray, struct upload *upload, enum upload_state state, uint64_t life)

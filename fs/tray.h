@@ -13,6 +13,8 @@ struct tray {
     pthread_mutex_t lock;
     pthread_cond_t settled;
     struct link uploads;
+    struct upload *chains[1024]; /* those with a name, by its hash: thousands may linger */
+    uint64_t seed;
     _Atomic size_t closing;
 };
 

@@ -64,6 +64,7 @@ struct upload {
 
     /* Under the tray's lock. */
     struct link link;
+    struct upload *next_named;
     size_t references;
     char *name; /* or NULL */
     uint64_t expires;

@@ -164,7 +164,7 @@ void workers_init(struct workers *workers, size_t most)
 
     *workers = (struct workers){
         .most = most,
-        .most_listening = CLAMP(cpus, 4, MOST_HEAVY),
+        .most_listening = CLAMP(cpus, 2, MOST_HEAVY),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .needed = PTHREAD_COND_INITIALIZER,
     };

@@ -14,9 +14,9 @@ try_bits() {
 ours() {
     local bits
 
-    try_bits "dictfs, as built" 0
+    repeat try_bits "dictfs, as built" 0
     for bits in {5..12}; do
-        try_bits "dictfs, fan-out $((1 << bits))" "$bits"
+        repeat try_bits "dictfs, fan-out $((1 << bits))" "$bits"
     done
     target_ratio "$work" "dictfs, as built" '>=' 0.85 "dictfs, fan-out"
 }
