@@ -14,9 +14,9 @@ try_bits() {
 ours() {
     local bits
 
-    repeat try_bits "dictfs, as built" 0
+    try_bits "dictfs, as built" 0
     for bits in {5..12}; do
-        repeat try_bits "dictfs, fan-out $((1 << bits))" "$bits"
+        try_bits "dictfs, fan-out $((1 << bits))" "$bits"
     done
     target_ratio "$work" "dictfs, as built" '>=' 0.85 "dictfs, fan-out"
 }
