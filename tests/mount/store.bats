@@ -145,5 +145,9 @@ mount_two() {
     [[ ! -e mnt/large/keys/7 ]]
     rm mnt/large/keys/8
     rmdir mnt/large
-    eventually cp large.tsv mnt/small/replace/
+
+    # Not all of it again: the journal, too, may need some of the room that the drop has made.
+    head -n 8000 large.tsv >part.tsv
+    eventually cp part.tsv mnt/small/replace/
+    has_rows mnt/small part.tsv
 }
