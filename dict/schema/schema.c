@@ -1,5 +1,4 @@
-/* Makes schemas: each starts from the defaults or another's statements, adds some, and is shaped.
- */
+/* Makes schemas: each starts from the presets or another's statements, adds some, and is shaped. */
 #include "dict/schema/schema.h"
 
 #include <iconv.h>
@@ -58,25 +57,21 @@ static int add_copy(struct full_schema *full, enum setting_id id, const struct w
     return schema_add(full, (struct statement){id, 0, count, TAKE(copies)}, error);
 }
 
-/* Starts with the defaults, and the statements of `from` for the settings before `end`. */
+/* Starts with the presets, and the statements of `from` for the settings before `end`. */
 static int start(const struct schema *from, enum setting_id end, struct full_schema **result,
                  struct error *error)
 {
     struct full_schema *full = *result = calloc(1, sizeof(*full));
-    size_t count;
+    size_t count = 0;
+    const struct statement *statements = from ? schema_statements(full_of(from), &count) : NULL;
+    int r = 0;
 
     if (!full)
         return error_memory(error);
     atomic_init(&full->references, 1);
-
-    int r = schema_read(full, span_of(default_settings), error);
-    struct statement *statements = schema_statements(full, &count);
-
-    for (size_t i = 0; i < count; i++)
-        statements[i].line = 0;
-    if (!from)
-        return r;
-    statements = schema_statements(full_of(from), &count);
+    for (const struct setting *at = settings; r == 0 && at < settings + SETTINGS; at++)
+        if (at->preset)
+            r = at->apply(&full->schema, NULL, span_of(at->preset), error);
     for (size_t i = 0; r == 0 && i < count; i++)
         if (statements[i].id < end)
             r = add_copy(full, statements[i].id, statements[i].words, statements[i].word_count,

@@ -1,5 +1,5 @@
 /*
- * Inside a schema. Its source is a list of statements, one for each setting in force, from which
+ * Inside a schema. Its source is a list of statements, one for each setting given, from which
  * everything else is worked out. So writing it out and reading it back cannot lose anything.
  *
  *   schema_text.c      text to statements, and back
@@ -65,12 +65,10 @@ struct setting {
     /* Checks the last word and puts it in force, for `column` if it refers to one. May be NULL. */
     int (*apply)(struct schema *schema, struct column *column, struct span word,
                  struct error *error);
+    const char *preset; /* the word in force while no statement gives one, or NULL */
 };
 
 extern const struct setting settings[SETTINGS];
-
-/* The text of the settings that have a default. */
-extern const char default_settings[];
 
 struct full_schema {
     struct schema schema;
@@ -118,7 +116,7 @@ int schema_read(struct full_schema *full, struct span text, struct error *error)
 /* A terminated copy, or NULL data. */
 struct span schema_keep(struct full_schema *full, struct span text);
 
-/* Writes every statement, and the key and values as comments if no statement gives them. */
+/* Writes every statement and preset, and as comments the key and values that none gives. */
 void schema_write(const struct full_schema *full, struct buffer *out);
 
 /* Works out the columns, if a statement names them. Conflicts fail with `conflict`, an errno. */

@@ -16,12 +16,13 @@
 /* Returns the index of `word` among `choices`, which end with NULL. */
 static int choose(struct span word, const char *const *choices, struct error *error)
 {
-    struct suggestion nearest = {.wrong = word};
-    char all[sizeof(error->message) / 2] = "";
-
     for (int i = 0; choices[i]; i++)
         if (spelling_alike(word, span_of(choices[i])))
             return i;
+
+    struct suggestion nearest = {.wrong = word};
+    char all[sizeof(error->message) / 2] = "";
+
     for (size_t i = 0, size = 0; choices[i]; i++, size = strlen(all)) {
         suggestion_offer(&nearest, choices[i]);
         snprintf(all + size, sizeof(all) - size, "%s%s", i ? ", " : "", choices[i]);
@@ -186,31 +187,28 @@ APPLY(min_rows)
 #define NAMES "A ..., at most 1024"
 
 const struct setting settings[SETTINGS] = {
-    [SETTING_COLUMNS] = {"columns", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_NONE, NULL},
-    [SETTING_KEY] = {"key", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_ALL, NULL},
-    [SETTING_VALUES] = {"values", NAMES, 0, LIMIT_COLUMNS, REFERS_TO_ALL, NULL},
-    [SETTING_TYPE] = {"type", "A TYPE", 2, 2, REFERS_TO_FIRST, apply_type},
-    [SETTING_RANGE] = {"range", "A [B]", 1, 2, REFERS_TO_ALL, NULL},
+    [SETTING_COLUMNS] = {"columns", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_KEY] = {"key", NAMES, 1, LIMIT_COLUMNS, REFERS_TO_ALL, .apply = NULL},
+    [SETTING_VALUES] = {"values", NAMES, 0, LIMIT_COLUMNS, REFERS_TO_ALL, .apply = NULL},
+    [SETTING_TYPE] = {"type", "A TYPE", 2, 2, REFERS_TO_FIRST, .apply = apply_type},
+    [SETTING_RANGE] = {"range", "A [B]", 1, 2, REFERS_TO_ALL, .apply = NULL},
     [SETTING_DUPLICATES] = {"duplicates", "last|first|error", 1, 1, REFERS_TO_NONE,
-                            apply_duplicates},
-    [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, apply_merge},
-    [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, NULL},
-    [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, apply_default},
-    [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_header},
+                            apply_duplicates, "last"},
+    [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, .apply = apply_merge},
+    [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, .apply = apply_default},
+    [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_header, "auto"},
     [SETTING_DELIMITER] = {"delimiter", "X|tab|space|none|auto", 1, 1, REFERS_TO_NONE,
-                           apply_delimiter},
-    [SETTING_QUOTES] = {"quotes", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_quotes},
-    [SETTING_ESCAPES] = {"escapes", "yes|no", 1, 1, REFERS_TO_NONE, apply_escapes},
-    [SETTING_COMMENT] = {"comment", "X", 1, 1, REFERS_TO_NONE, apply_comment},
-    [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, apply_skip},
-    [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, apply_trim},
-    [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, apply_encoding},
-    [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, apply_bad_rows},
-    [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows},
+                           apply_delimiter, "auto"},
+    [SETTING_QUOTES] = {"quotes", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_quotes, "auto"},
+    [SETTING_ESCAPES] = {"escapes", "yes|no", 1, 1, REFERS_TO_NONE, apply_escapes, "no"},
+    [SETTING_COMMENT] = {"comment", "X", 1, 1, REFERS_TO_NONE, .apply = apply_comment},
+    [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, apply_skip, "0"},
+    [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, apply_trim, "no"},
+    [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, .apply = apply_encoding},
+    [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, apply_bad_rows, "fail"},
+    [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows, "1"},
 };
-
-const char default_settings[] = "duplicates last\nheader auto\ndelimiter auto\nquotes auto\n"
-                                "escapes no\nskip 0\ntrim no\nbad_rows fail\nmin_rows 1\n";
 
 struct statement *schema_statement(const struct full_schema *full, enum setting_id id)
 {

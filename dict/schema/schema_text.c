@@ -92,11 +92,11 @@ static int find_setting(struct span name, enum setting_id *id, struct error *err
 {
     struct suggestion nearest = {.wrong = name};
 
-    for (*id = 0; *id < SETTINGS; ++*id) {
+    for (*id = 0; *id < SETTINGS; ++*id)
         if (spelling_alike(name, span_of(settings[*id].name)))
             return 0;
-        suggestion_offer(&nearest, settings[*id].name);
-    }
+    for (size_t i = 0; i < SETTINGS; i++)
+        suggestion_offer(&nearest, settings[i].name);
     return error_set(error, -EBADMSG, "unknown setting %s; the nearest is \"%s\"",
                      excerpt(name).text, nearest.word);
 }
@@ -211,6 +211,8 @@ void schema_write(const struct full_schema *full, struct buffer *out)
             write_implied(id, schema->parts, schema->part_count, out);
         if (id == SETTING_VALUES && !schema_statement(full, id))
             write_implied(id, schema->values, schema->value_count, out);
+        if (settings[id].preset && !schema_statement(full, id))
+            buffer_printf(out, "%s %s\n", settings[id].name, settings[id].preset);
         for (size_t i = 0; i < count; i++) {
             if (statements[i].id != id)
                 continue;
