@@ -242,8 +242,10 @@ static int parse_any_row(const struct delimited *delimited, const struct intake 
     if (row.filled == 0 || (delimited->dialect.escapes && span_equal(row.text, SPAN("\\."))))
         return 0;
     chunk_took_rows(chunk, row.text.data);
+
+    /* To skip a row whose stray quote has run over line ends would lose the rows on them too. */
     if (r < 0)
-        return row.open ? FORMAT_BROKEN : r;
+        return row.open || scan_count_lines(row.text) > 0 ? FORMAT_BROKEN : r;
     if (!delimited_fits(&row, delimited->width))
         return refuse_width(delimited, &row, &chunk->error);
     return recipe_put(&delimited->recipe, cells, NULL, chunk);
