@@ -113,6 +113,8 @@ static int piece_at(struct snapshot_writer *writer, uint64_t offset, struct span
         go_to_next(writer);
     *piece =
         span_from(run_shard_bytes(run_at(writer), place->shard, &checksum), offset - place->offset);
+    if (offset == place->offset)
+        return run_whole_shard(run_at(writer), place->shard, &verified, error);
     return run_shard(run_at(writer), place->shard, &verified, error);
 }
 

@@ -160,13 +160,15 @@ static int gather(struct joiner *joiner, struct source *source, struct region re
     size_t slot = region.ending;
 
     for (const struct run_entry *entry; (entry = next_entry(run, region, &slot));) {
+        size_t index = (size_t)(entry - run->entries);
+        bool whole = entry->region.depth >= region.depth;
         const struct shard *shard;
-        int r = run_shard(run, (size_t)(entry - run->entries), &shard, error);
+        int r = whole ? run_whole_shard(run, index, &shard, error)
+                      : run_shard(run, index, &shard, error);
 
         if (r < 0)
             return r;
-        r = entry->region.depth >= region.depth ? gather_all(joiner, shard)
-                                                : gather_some(joiner, source, shard, region);
+        r = whole ? gather_all(joiner, shard) : gather_some(joiner, source, shard, region);
         if (r < 0)
             return error_memory(error);
     }

@@ -75,7 +75,7 @@ static int gather_shard(struct builder *builder, uint32_t number, struct error *
     struct shard_cursor cursor = {0};
     struct cell key, parts[LIMIT_COLUMNS];
     struct hit hit;
-    int r = run_shard(builder->run, number, &cursor.shard, error);
+    int r = run_whole_shard(builder->run, number, &cursor.shard, error);
 
     while (r == 0 && shard_next(&cursor, &key, &hit)) {
         uint32_t ahead = shard_bucket(cursor.shard, cursor.bucket).end - hit.row;

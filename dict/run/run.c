@@ -180,6 +180,13 @@ int run_shard(struct run *run, size_t index, const struct shard **shard, struct 
     return 0;
 }
 
+int run_whole_shard(struct run *run, size_t index, const struct shard **shard, struct error *error)
+{
+    if (run->entries[index].shard)
+        image_read_ahead(run->image, run->entries[index].bytes);
+    return run_shard(run, index, shard, error);
+}
+
 int run_fill_slot(struct run *run, uint32_t slot, const struct shard **shard, struct error *error)
 {
     uint32_t entry = run->slot_entries[slot];

@@ -22,6 +22,9 @@ size_t run_shard_count(const struct run *run);
 /* A shard, verified on its first use; -EIO if it is damaged. It lasts as long as the run. */
 int run_shard(struct run *run, size_t index, const struct shard **shard, struct error *error);
 
+/* The same, for a caller that will read it through: what has left memory comes back in one read. */
+int run_whole_shard(struct run *run, size_t index, const struct shard **shard, struct error *error);
+
 /* A shard's bytes and recorded checksum, without touching the bytes. */
 struct span run_shard_bytes(const struct run *run, size_t index, uint64_t *checksum);
 

@@ -138,7 +138,7 @@ static int enter_shard(struct version_cursor *cursor, struct error *error)
         if (cursor->shard < run_shard_count(run)) {
             cursor->rows = (struct shard_cursor){.shard = NULL};
 
-            int r = run_shard(run, cursor->shard, &cursor->rows.shard, error);
+            int r = run_whole_shard(run, cursor->shard, &cursor->rows.shard, error);
 
             if (r < 0)
                 return r;
