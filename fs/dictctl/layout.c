@@ -51,22 +51,35 @@ static bool splits_first_row(const struct dialect *dialect, struct span text)
     return delimited_split(dialect, &text, &row, NULL, &ignored) == 0 && row.count > 1;
 }
 
+/* The first that splits the first row. Commas that could be decimal come last. */
+static char guess_delimiter(const struct schema *schema, const char *file_name, struct span text)
+{
+    bool csv = file_name_parse(file_name).extension == EXTENSION_CSV;
+    struct span rest = text;
+    bool decimal = delimited_commas_are_decimal(scan_line(&rest));
+
+    for (const char *at = decimal ? "\t;|," : csv ? ",;\t|" : "\t,;|"; *at; at++) {
+        struct dialect dialect = dialect_of(schema, DELIMITER_BYTE, *at);
+
+        if (splits_first_row(&dialect, text))
+            return *at;
+    }
+    return csv ? ',' : '\t';
+}
+
 struct dialect layout_dialect(const struct layout_options *options, const struct schema *schema,
                               const char *file_name, struct span text)
 {
-    bool csv = file_name_parse(file_name).extension == EXTENSION_CSV;
-
-    if (options->delimiter_kind != DELIMITER_AUTO)
-        return dialect_of(schema, options->delimiter_kind, options->delimiter);
     while (text.size > 0 && is_line_end(*text.data))
         text = span_from(text, 1);
-    for (const char *delimiter = csv ? ",;\t|" : "\t,;|"; *delimiter; delimiter++) {
-        struct dialect dialect = dialect_of(schema, DELIMITER_BYTE, *delimiter);
 
-        if (splits_first_row(&dialect, text))
-            return dialect;
-    }
-    return dialect_of(schema, DELIMITER_BYTE, csv ? ',' : '\t');
+    struct dialect dialect =
+        options->delimiter_kind == DELIMITER_AUTO
+            ? dialect_of(schema, DELIMITER_BYTE, guess_delimiter(schema, file_name, text))
+            : dialect_of(schema, options->delimiter_kind, options->delimiter);
+
+    dialect.padded = dialect.quotes && delimited_is_padded(dialect, text);
+    return dialect;
 }
 
 static enum status place_by_options(struct layout *layout, const struct layout_options *options,

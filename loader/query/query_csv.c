@@ -20,6 +20,7 @@ static int read_first(struct question *question, struct span text, struct arena 
     first->row = (struct delimited_row){.cells = first->cells, .capacity = LIMIT_COLUMNS};
     first->after = text;
     first->named = 0;
+    question->dialect.padded = delimited_is_padded(question->dialect, text);
 
     int r = delimited_split(&question->dialect, &first->after, &first->row, scratch, error);
 
@@ -119,8 +120,10 @@ static int take_row(const struct question *question, struct span *text, struct d
                     struct arena *scratch, struct error *error)
 {
     const char *end = text->data + text->size;
-    const char *next = delimited_split_plain(text->data, end, question->dialect.delimiter, '"',
-                                             row->cells, row->capacity);
+    const char *next = question->dialect.padded
+                           ? NULL
+                           : delimited_split_plain(text->data, end, question->dialect.delimiter,
+                                                   '"', row->cells, row->capacity);
 
     if (LIKELY(next)) {
         struct span last = row->cells[row->capacity - 1];

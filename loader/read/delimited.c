@@ -307,3 +307,22 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
     scan_line(text);
     return check_quotes(&walk, error);
 }
+
+bool delimited_is_padded(struct dialect dialect, struct span text)
+{
+    struct delimited_row row = {0};
+    struct error unused;
+
+    dialect.padded = true;
+    delimited_split(&dialect, &text, &row, NULL, &unused);
+    return row.spaced > 0 && row.tight == 0;
+}
+
+bool delimited_commas_are_decimal(struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == ',' && (i == 0 || i + 1 == text.size || !is_digit(text.data[i - 1]) ||
+                                    !is_digit(text.data[i + 1])))
+            return false;
+    return true;
+}

@@ -43,6 +43,12 @@ size_t delimited_whole(const struct dialect *dialect, struct span text);
 int delimited_split(const struct dialect *dialect, struct span *text, struct delimited_row *row,
                     struct arena *scratch, struct error *error);
 
+/* For a stream, which must be judged by its first row: whether a space follows each delimiter. */
+bool delimited_is_padded(struct dialect dialect, struct span text);
+
+/* Whether every comma stands between digits, as in `a;1,5`. */
+bool delimited_commas_are_decimal(struct span text);
+
 /* Whether a row can be read as one of `width` cells. Spare delimiters at its end do no harm. */
 static inline bool delimited_fits(const struct delimited_row *row, size_t width)
 {

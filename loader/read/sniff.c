@@ -67,15 +67,6 @@ static enum rank rank_of(const struct intake *intake, const struct survey *surve
     return RANK_EVEN;
 }
 
-static bool commas_are_decimal(struct span text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] == ',' && (i == 0 || i + 1 == text.size || !is_digit(text.data[i - 1]) ||
-                                    !is_digit(text.data[i + 1])))
-            return false;
-    return true;
-}
-
 /* Above 0 if `later` is the better survey, below 0 if `earlier` is, and 0 if nobody could tell. */
 static int compare(const struct intake *intake, const struct survey *earlier,
                    const struct survey *later)
@@ -91,7 +82,7 @@ static int compare(const struct intake *intake, const struct survey *earlier,
         return -1;
     if (earlier->titles != later->titles)
         return later->titles < earlier->titles ? 1 : -1;
-    if (earlier->dialect.delimiter == ',' && commas_are_decimal(earlier->table))
+    if (earlier->dialect.delimiter == ',' && delimited_commas_are_decimal(earlier->table))
         return 1;
 
     /* A header that names the columns is split by the true delimiter. */

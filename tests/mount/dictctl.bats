@@ -88,6 +88,8 @@ nothing_is_left() {
     joins $'\xef\xbb\xbfn|code\r\n1|DE\r\n' $'n|code|name\n1|DE|Germany'
     joins $'n,to\n1,DE\n' $'n,to,name\n1,DE,Germany' --on 2 --header
     joins $'code,1\nDE,2\n' $'code,1,\nDE,2,Germany' --no-header
+    joins $'n, code\n1, DE\n' $'n, code,name\n1, DE,Germany'
+    joins $'DE;1,5\n' 'DE;1,5;Germany'
     joins '' ''
     nothing_is_left
 }

@@ -122,6 +122,8 @@ static void csv_finds_the_key_by_its_header(UNUSED void **state)
         {&countries, "q.CSV", "\xef\xbb\xbf\n\"code\",n\nDE\n",
          "\"code\",n,name,calling\nDE,,Germany,49\n"},
         {&countries, "q.csv", "n;code\n1,5;DE\n", "n;code;name;calling\n1,5;DE;Germany;49\n"},
+        {&countries, "q.csv", "n, code\n1, DE\n", "n, code,name,calling\n1, DE,Germany,49\n"},
+        {&countries, "q.csv", "n,code\n1, DE\n", "n,code,name,calling\n1, DE,,\n"},
         {&countries, "q.csv", "CODE,code\nKR,DE\n", "CODE,code,name,calling\nKR,DE,Germany,49\n"},
         {&countries, "q.csv", "DE\n\"\"\n", "DE,Germany,49\n\"\",nowhere,0\n"},
         {&countries, "q.noheader.csv", "code,1\nDE,2\n", "code,1,,\nDE,2,Germany,49\n"},
