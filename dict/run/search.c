@@ -1,7 +1,10 @@
 /*
  * A lookup is a chain of reads that each miss the cache: the shard, its directory, the bucket and,
- * for text, the key. So keys move down a production line. At each step one key enters, and every
- * stage works on the key that the stage before it prefetched for some steps ago.
+ * for text, the key. So keys move down a production line, and every stage works on the keys that
+ * the stage before it prefetched for a while ago.
+ *
+ * They move a burst at a time. A prefetch that misses the TLB holds up the instructions behind it
+ * until its page is found, so only prefetches that stand side by side look for their pages at once.
  */
 #include "dict/run/search.h"
 
@@ -11,16 +14,25 @@
 
 #define GROUP 256
 
-/* Steps from one stage to the next: about the time that memory takes to answer. */
-#define LAG ((size_t)8)
+/* About as many pages as a CPU can look for at once. */
+#define BURST ((size_t)6)
+
+/* Keys from one stage to the next: about the time that memory takes to answer. */
+#define LAG (2 * BURST)
+
+/* Before a stage's first burst, `from` has wrapped around and is past the count too. */
+#define FOR_BURST(i, from, count) \
+    for (size_t i = (from), end = MIN(i + BURST, (count)); i < end; i++)
 
 /* A key on its way through the stages. */
 struct seeker {
     const struct shard *shard;
-    uint64_t kept; /* the remainder as the shard would keep it */
-    uint32_t bucket_number;
-    uint32_t row;
+    uint64_t kept;           /* the remainder as the shard would keep it */
+    const char *entry;       /* in the directory */
+    const char *start, *end; /* of the bucket's bytes */
     struct bucket bucket;
+    uint32_t row;
+    uint8_t skip; /* bits from `start` to the first tag */
 };
 
 /* Keys that are all numbers or all text, and that no run has had so far. */
@@ -42,19 +54,21 @@ ALWAYS_INLINE void find_place(struct seeker *seeker, uint64_t word, bool text)
 
     /* Rotating turns a stray low bit into a high one, which no row has. */
     seeker->kept = above >> shard->zero_bits | above << (-shard->zero_bits & 63);
-    seeker->bucket_number = place.bucket;
-    __builtin_prefetch(shard->directory + place.bucket * directory_entry_size(shard->rows));
-    __builtin_prefetch(text ? (const void *)&shard->keys : shard->codings);
+    seeker->entry = shard_entry(shard, place.bucket);
+    if (text)
+        __builtin_prefetch(&shard->keys);
 }
 
 ALWAYS_INLINE void find_bucket(struct seeker *seeker)
 {
     const struct shard *shard = seeker->shard;
-    struct bucket bucket = shard_bucket(shard, seeker->bucket_number);
+    struct bucket bucket = shard_bucket_at(shard, seeker->entry);
+    uint64_t bit = (uint64_t)bucket.first * shard->row_bits;
 
     seeker->bucket = bucket;
-    __builtin_prefetch(shard->stream + (uint64_t)bucket.first * shard->row_bits / 8);
-    __builtin_prefetch(shard->stream + (uint64_t)bucket.end * shard->row_bits / 8);
+    seeker->start = shard->stream + bit / 8;
+    seeker->skip = bit % 8;
+    seeker->end = shard->stream + (uint64_t)bucket.end * shard->row_bits / 8;
 }
 
 /* The first row from `row` on whose remainder is the seeker's, or the bucket's end. */
@@ -72,7 +86,7 @@ ALWAYS_INLINE uint32_t match_remainder(const struct seeker *seeker, uint32_t row
     }
     do {
         struct matches matches =
-            tags_match(shard->stream, shard_tag_bit(shard, bucket, row), (uint8_t)seeker->kept);
+            tags_match(seeker->start + (row - bucket.first), seeker->skip, (uint8_t)seeker->kept);
 
         matches.bits &=
             (UINT64_C(1) << (MIN(bucket.end - row, matches.looked_at) << matches.shift)) - 1;
@@ -93,7 +107,6 @@ ALWAYS_INLINE void find_likely_text(struct seeker *seeker)
     seeker->row = match_remainder(seeker, seeker->bucket.first);
     if (seeker->row == seeker->bucket.end)
         return;
-    __builtin_prefetch(seeker->shard->codings);
     list_prefetch(&seeker->shard->keys, seeker->row);
 }
 
@@ -116,6 +129,7 @@ ALWAYS_INLINE void find_row(const struct seeker *seeker, struct line *line, size
                         : match_remainder(seeker, seeker->bucket.first);
 
     if (row < seeker->bucket.end) {
+        __builtin_prefetch(seeker->shard->codings);
         line->hits[index] = shard_hit(seeker->shard, seeker->bucket, row);
         return;
     }
@@ -139,16 +153,21 @@ ALWAYS_INLINE int search_run(struct run *run, struct line *line, bool text, stru
         __builtin_prefetch(seekers[i].shard);
     }
 
-    /* Before a stage's first key, its index wraps around and is out of range too. */
-    for (size_t step = 0; step < count + last_stage; step++) {
-        if (step < count)
-            find_place(&seekers[step], line->words[step], text);
-        if (step - LAG < count)
-            find_bucket(&seekers[step - LAG]);
-        if (text && step - 2 * LAG < count)
-            find_likely_text(&seekers[step - 2 * LAG]);
-        if (step >= last_stage)
-            find_row(&seekers[step - last_stage], line, step - last_stage, text, &missed);
+    for (size_t step = 0; step < count + last_stage; step += BURST) {
+        FOR_BURST (i, step, count)
+            find_place(&seekers[i], line->words[i], text);
+        FOR_BURST (i, step, count)
+            __builtin_prefetch(seekers[i].entry);
+        FOR_BURST (i, step - LAG, count)
+            find_bucket(&seekers[i]);
+        FOR_BURST (i, step - LAG, count)
+            __builtin_prefetch(seekers[i].start);
+        FOR_BURST (i, step - 2 * LAG, text ? count : 0)
+            find_likely_text(&seekers[i]);
+        FOR_BURST (i, step - last_stage, count)
+            find_row(&seekers[i], line, i, text, &missed);
+        FOR_BURST (i, step - LAG, count)
+            __builtin_prefetch(seekers[i].end);
     }
     line->count = missed;
     return 0;

@@ -51,10 +51,14 @@ static inline size_t directory_entry_size(uint64_t rows)
     return rows <= UINT16_MAX ? 2 : 4;
 }
 
-/* Stays within the shard even if its mapping has failed since it was verified. */
-ALWAYS_INLINE struct bucket shard_bucket(const struct shard *shard, size_t number)
+ALWAYS_INLINE const char *shard_entry(const struct shard *shard, size_t bucket_number)
 {
-    const char *entry = shard->directory + number * directory_entry_size(shard->rows);
+    return shard->directory + bucket_number * directory_entry_size(shard->rows);
+}
+
+/* Stays within the shard even if its mapping has failed since it was verified. */
+ALWAYS_INLINE struct bucket shard_bucket_at(const struct shard *shard, const char *entry)
+{
     struct bucket bucket = LIKELY(shard->rows <= UINT16_MAX)
                                ? (struct bucket){load16(entry), load16(entry + 2)}
                                : (struct bucket){load32(entry), load32(entry + 4)};
@@ -62,6 +66,11 @@ ALWAYS_INLINE struct bucket shard_bucket(const struct shard *shard, size_t numbe
     bucket.end = MIN(bucket.end, shard->rows);
     bucket.first = MIN(bucket.first, bucket.end);
     return bucket;
+}
+
+ALWAYS_INLINE struct bucket shard_bucket(const struct shard *shard, size_t number)
+{
+    return shard_bucket_at(shard, shard_entry(shard, number));
 }
 
 ALWAYS_INLINE uint64_t shard_tag_bit(const struct shard *shard, struct bucket bucket, uint32_t row)
