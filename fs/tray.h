@@ -44,9 +44,11 @@ void tray_end(struct tray *tray, struct upload *upload, enum upload_state state,
 /* Starts a parked upload's time over. */
 void tray_touch(struct tray *tray, struct upload *upload);
 
-/* Drops the names that have expired by `now`, or that lie in a dictionary. */
+/* Drops the names that have expired by `now`. */
 void tray_expire(struct tray *tray, uint64_t now);
-void tray_empty(struct tray *tray, const struct annex *annex);
+
+/* Drops the names in a dictionary that is gone. From then on, naming one there gives -ESTALE. */
+void tray_bury(struct tray *tray, struct annex *annex);
 
 /*
  * Where a last close cannot be told, the commit has to wait for the RELEASE, which races with the

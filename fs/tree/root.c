@@ -183,7 +183,7 @@ static int root_make_folder(struct request *request, UNUSED struct node *root, c
  */
 static void bury(const struct request *request, struct annex *annex, const char *how)
 {
-    tray_empty(&request->mount->tray, annex);
+    tray_bury(&request->mount->tray, annex);
     dictionary_folder_expire(annex);
     actor_log((struct actor){request->mount, annex, request->user, false}, "%s", how);
 }
