@@ -144,7 +144,9 @@ mount_two() {
     restart_dictfs
     [[ ! -e mnt/large/keys/7 ]]
     rm mnt/large/keys/8
+    [[ -e disk/store/$IMAGE ]]
     rmdir mnt/large
+    eventually test ! -e "disk/store/$IMAGE"
 
     # Not all of it again: the journal, too, may need some of the room that the drop has made.
     head -n 8000 large.tsv >part.tsv
