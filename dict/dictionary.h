@@ -58,8 +58,7 @@ bool dictionary_is_listed(struct dictionary *dictionary);
  */
 int dictionary_pin(struct dictionary *dictionary, struct version **result, struct error *error);
 
-/* The writer lock. Only its holder publishes, so for the holder the current version stands still.
- */
+/* The writer lock. Only its holder publishes, so for it the current version stands still. */
 void dictionary_lock(struct dictionary *dictionary);
 void dictionary_unlock(struct dictionary *dictionary);
 

@@ -10,8 +10,7 @@ struct load_options {
     enum change change;
     const char *file_name; /* copied; gives the format, and may be a staged name */
 
-    /* Hears lines for the log, one at a time but on any thread: choices, skipped rows, the result.
-     */
+    /* Hears log lines, one at a time but on any thread: choices, skipped rows, the result. */
     void (*note)(void *context, const char *message);
     void *context;
 };

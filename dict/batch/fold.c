@@ -187,8 +187,7 @@ ALWAYS_INLINE int take_first(struct fold *fold, size_t row, struct record record
     return 0;
 }
 
-/* Reuses the old cell's bytes if it can, so that a key that keeps coming does not fill the arena.
- */
+/* Reuses the old cell's bytes if it can, so that a frequent key does not fill the arena. */
 static bool overwrite(struct fold *fold, struct cell *old, struct cell cell, bool state)
 {
     if (cell_has_bytes(*old) && cell_has_bytes(cell) && cell.size <= old->size)

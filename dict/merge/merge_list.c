@@ -5,8 +5,7 @@
 /* Enough for the text of any cell but a long `hex`. */
 #define ROOM (4 * (size_t)TYPE_ROOM)
 
-/* The text of a value or state, in `room` or the arena if it has to be made. NULL data if neither.
- */
+/* A value's or state's text, made in `room` or the arena if need be. NULL data if neither can. */
 static struct span text_of(const struct column *column, struct cell cell, char *room,
                            struct arena *arena)
 {

@@ -173,8 +173,7 @@ ALWAYS_INLINE int search_run(struct run *run, struct line *line, bool text, stru
     return 0;
 }
 
-/* Searches for the numbers among up to GROUP keys, or for the texts. Returns how many there were.
- */
+/* Searches for the numbers among up to GROUP keys, or for the texts, and returns their count. */
 ALWAYS_INLINE int search_kind(struct run *const *runs, size_t run_count, const struct cell *keys,
                               size_t count, struct hit *hits, bool text, struct error *error)
 {

@@ -66,8 +66,7 @@ struct version_sizes {
 
 struct version_sizes version_sizes(const struct version *version);
 
-/* Visits every row once, in an order that is fixed for the version. Set `version`, zero the rest.
- */
+/* Visits every row once, in an order fixed for the version. Set `version` and zero the rest. */
 struct version_cursor {
     const struct version *version;
     size_t run, shard;

@@ -171,8 +171,7 @@ static void file_release(struct image *image)
     mapping_close(&image->file.mapping);
     close_file(&image->file);
 
-    /* After a failed sync the journal on disk may name it. What stays is swept at the next start.
-     */
+    /* After a failed sync the journal on disk may name it. The next start sweeps what stays. */
     if (!image->file.kept && !folder->read_only)
         folder->io->remove(folder->fd, image_name(image->file.id).text);
 }

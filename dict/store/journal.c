@@ -230,8 +230,7 @@ int journal_resume(struct journal *journal, struct error *error)
     if (r < 0)
         return cannot(journal, r, "truncate", error);
 
-    /* A daemon that was killed may have left its last record, or a rename, in the kernel's cache.
-     */
+    /* A killed daemon may have left its last record, or a rename, in the kernel's cache. */
     r = sync_journal(journal, error);
     if (r == 0)
         r = folder_sync(journal->folder, error);

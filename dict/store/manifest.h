@@ -33,8 +33,7 @@ DEFINE_CLEANUP(struct manifest *, manifest_free)
 void manifest_write(const struct manifest *manifest, const struct manifest *previous,
                     struct buffer *out);
 
-/* Undoes manifest_write, and touches no file. Fails with -EBADMSG, without a message, or -ENOMEM.
- */
+/* Undoes manifest_write, and touches no file. Fails with -EBADMSG (no message) or -ENOMEM. */
 int manifest_read(struct engine *engine, struct unpacker *in, uint64_t id,
                   const struct manifest *previous, struct manifest **result, struct error *error);
 

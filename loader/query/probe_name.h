@@ -6,8 +6,7 @@
 /* The name to suggest. `part` is below probe_width. */
 const char *probe_name(const struct schema *schema, size_t part);
 
-/* How well a name fits, whatever its padding: 0 for not at all, and more for its own letter case.
- */
+/* How well a name fits, whatever its padding: 0 for not at all, most in its own letter case. */
 unsigned probe_name_fit(const struct schema *schema, size_t part, struct span name);
 
 /* The first of the names that fit best, or `count` if none fits. */

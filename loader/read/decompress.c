@@ -1,5 +1,4 @@
-/* gzip and zstd, known by their magic numbers. Members may follow one another, as `cat` joins them.
- */
+/* gzip and zstd, known by their magic numbers. There may be several members, as after `cat`. */
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>

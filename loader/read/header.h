@@ -22,7 +22,6 @@ size_t header_find_exactly(const struct span *names, size_t count, struct span n
 /* Whether a row holds any of the columns' names; stand-in names count only all together. */
 bool header_is_known(const struct schema *schema, const struct span *names, size_t count);
 
-/* Finds the index of each column's name, for recipe_init. Fails if one that is needed is missing.
- */
+/* Finds the index of each column's name, for recipe_init. Fails if a needed one is missing. */
 int header_match(const struct intake *intake, const struct span *names, size_t count,
                  uint16_t *sources, struct error *error);

@@ -10,8 +10,7 @@ const char *export_name(size_t file);
 
 #define EXPORT_FILES 5
 
-/* What export_size has learned of one dictionary, so that only a new version costs time. Zero it.
- */
+/* What export_size has learned of a dictionary, so only a new version costs time. Zero it. */
 struct export_sizes {
     _Atomic uint64_t known[EXPORT_FILES];
 };

@@ -36,8 +36,7 @@ static char *open_gap(struct buffer *out, size_t start, size_t size)
     return out->data + start;
 }
 
-/* Of a byte or of lanes: a control character, a quote, a backslash, or (being negative) not ASCII.
- */
+/* Of a byte or lanes: a control character, quote or backslash, or (being negative) not ASCII. */
 #define IS_WILD(bytes) (((bytes) < ' ') | ((bytes) == '"') | ((bytes) == '\\'))
 
 /* Whether no speller would change any byte. */

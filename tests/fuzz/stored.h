@@ -1,5 +1,4 @@
-/* What the fuzzers of stored bytes share: getting past a shard's checksum, and using what opened.
- */
+/* For the fuzzers of stored bytes: getting past a shard's checksum, and using what opened. */
 #pragma once
 
 #include "dict/run/version.h"

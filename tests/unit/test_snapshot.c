@@ -2,8 +2,7 @@
 #include "loader/snapshot_format.h"
 #include "tests/unit/script.h"
 
-/* Makes "a", in several runs that overwrite and delete each other's rows, and takes its snapshot.
- */
+/* Makes "a", in runs that overwrite and delete each other's rows, and takes its snapshot. */
 static uint64_t prepare(struct stage *stage, struct buffer *file)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
