@@ -11,12 +11,17 @@ try_bits() {
     answer "$work" "$1" "$(field rows printed)"
 }
 
-ours() {
+sweep() {
     local bits
 
     try_bits "dictfs, as built" 0
     for bits in {5..12}; do
         try_bits "dictfs, fan-out $((1 << bits))" "$bits"
     done
+}
+
+# Whole sweeps take turns, so that a slow minute does not fall on one setting.
+ours() {
+    repeat sweep
     target_ratio "$work" "dictfs, as built" '>=' 0.85 "dictfs, fan-out"
 }
