@@ -49,7 +49,7 @@ needs_root() {
     for version in 1 2; do
         printf '4:memory:/a/b\n3:cpu,cpuacct:/a\n' >groups1
         printf '0::/a/b\n' >groups2
-        run unshare -m sh -ec 'mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup
+        run unshare -m sh -ec 'mount -t tmpfs none /sys; mkdir -p /sys/fs/cgroup; cd /sys/fs/cgroup
             mkdir -p a/b memory/a/b cpu,cpuacct/a
             echo max >a/b/memory.max; echo 50000 100000 >a/cpu.max
             echo 1073741824 | tee a/memory.max memory/a/memory.limit_in_bytes >/dev/null
