@@ -68,11 +68,14 @@ static void unlist(struct catalog *catalog, struct dictionary *dictionary)
             (--catalog->count - at) * sizeof(*catalog->list));
 }
 
-/* The caller must hold a reference, so that nothing large is freed under the locks. */
-static void drop(struct catalog *catalog, struct dictionary *dictionary)
+/* The caller must hold a reference, and release the `last` version once it has unlocked. */
+static void drop(struct catalog *catalog, struct dictionary *dictionary, struct version **last)
 {
+    struct dictionary_facts facts = dictionary->facts;
+
     unlist(catalog, dictionary);
     dictionary->standing = STANDING_DROPPED;
+    dictionary_update(dictionary, &facts, last);
     compactor_forget(catalog->engine.compactor, dictionary);
     dictionary_unref(dictionary);
 }
@@ -171,25 +174,23 @@ struct dictionary *catalog_find(struct catalog *catalog, const char *name)
     return dictionary ? dictionary_ref(dictionary) : NULL;
 }
 
-int catalog_list(struct catalog *catalog, struct dictionary ***result, size_t *count)
+int catalog_list(struct catalog *catalog, struct roster *roster)
 {
     HOLD(&catalog->lock);
-    struct dictionary **list = calloc(catalog->count + 1, sizeof(*list));
 
-    if (!list)
+    *roster = (struct roster){.portraits = calloc(catalog->count + 1, sizeof(struct portrait))};
+    if (!roster->portraits)
         return -ENOMEM;
     for (size_t i = 0; i < catalog->count; i++)
-        list[i] = dictionary_ref(catalog->list[i]);
-    *result = list;
-    *count = catalog->count;
+        roster->portraits[roster->count++] = dictionary_portrait(catalog->list[i]);
     return 0;
 }
 
-void catalog_list_free(struct dictionary **list, size_t count)
+void roster_free(struct roster *roster)
 {
-    for (size_t i = 0; i < count; i++)
-        dictionary_unref(list[i]);
-    free(list);
+    for (size_t i = 0; i < roster->count; i++)
+        portrait_free(&roster->portraits[i]);
+    free(roster->portraits);
 }
 
 static int set_name(struct dictionary_facts *facts, const char *name, struct error *error)
@@ -211,10 +212,7 @@ static int name_is_taken(const char *name, struct error *error)
 
 static int check_listed(struct dictionary *dictionary, struct error *error)
 {
-    if (dictionary_is_listed(dictionary))
-        return 0;
-    return error_set(error, -ENOENT, "the dictionary %s has been dropped or replaced",
-                     excerpt(span_of(dictionary->facts.name)).text);
+    return dictionary_is_listed(dictionary) ? 0 : dictionary_refuse_gone(dictionary, error);
 }
 
 static int check_alive(struct dictionary *dictionary, struct error *error)
@@ -291,6 +289,7 @@ int dictionary_publish(struct dictionary *dictionary, struct version *version,
 
 int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct error *error)
 {
+    CLEANUP(version_unrefp) struct version *last = NULL;
     HOLD(&catalog->changing);
     int r = check_listed(dictionary, error);
 
@@ -299,7 +298,7 @@ int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct 
     if (r < 0)
         return r;
     pthread_mutex_lock(&catalog->lock);
-    drop(catalog, dictionary);
+    drop(catalog, dictionary, &last);
     pthread_mutex_unlock(&catalog->lock);
     return 0;
 }
@@ -307,7 +306,7 @@ int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct 
 /* Gives a dictionary new facts, and drops `replaced` if there is one. */
 static int amend(struct catalog *catalog, struct dictionary *dictionary,
                  const struct dictionary_facts *facts, struct dictionary *replaced,
-                 struct error *error)
+                 struct version **its_last, struct error *error)
 {
     if (dictionary->standing == STANDING_DRAFT) {
         dictionary_update(dictionary, facts, NULL);
@@ -324,7 +323,7 @@ static int amend(struct catalog *catalog, struct dictionary *dictionary,
     HOLD(&catalog->lock);
 
     if (replaced)
-        drop(catalog, replaced);
+        drop(catalog, replaced, its_last);
     unlist(catalog, dictionary);
     dictionary_update(dictionary, facts, NULL);
     enlist(catalog, dictionary);
@@ -335,6 +334,7 @@ int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const
                    bool replace, struct error *error)
 {
     CLEANUP(dictionary_unrefp) struct dictionary *holder = NULL;
+    CLEANUP(version_unrefp) struct version *last = NULL;
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
     int r = check_alive(dictionary, error);
@@ -346,7 +346,7 @@ int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const
         return r;
     if (holder && (!replace || !dictionary_is_listed(dictionary)))
         return name_is_taken(name, error);
-    return amend(catalog, dictionary, &facts, holder, error);
+    return amend(catalog, dictionary, &facts, holder, &last, error);
 }
 
 int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, struct access access,
@@ -357,5 +357,5 @@ int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, s
     int r = check_alive(dictionary, error);
 
     facts.access = access;
-    return r < 0 ? r : amend(catalog, dictionary, &facts, NULL, error);
+    return r < 0 ? r : amend(catalog, dictionary, &facts, NULL, NULL, error);
 }

@@ -20,9 +20,14 @@ struct engine *catalog_engine(struct catalog *catalog);
 /* A reference, or NULL. */
 struct dictionary *catalog_find(struct catalog *catalog, const char *name);
 
-/* References to all dictionaries, sorted by name. Release them with catalog_list_free. */
-int catalog_list(struct catalog *catalog, struct dictionary ***result, size_t *count);
-void catalog_list_free(struct dictionary **list, size_t count);
+/* Dictionaries at one moment, sorted by name. */
+struct roster {
+    struct portrait *portraits;
+    size_t count;
+};
+
+int catalog_list(struct catalog *catalog, struct roster *roster);
+void roster_free(struct roster *roster);
 
 /*
  * An empty dictionary that takes its name only with its first dictionary_publish. Until then it

@@ -69,6 +69,29 @@ struct dictionary_facts dictionary_facts(struct dictionary *dictionary)
     return dictionary->facts;
 }
 
+struct portrait dictionary_portrait(struct dictionary *dictionary)
+{
+    HOLD(&dictionary->lock);
+
+    return (struct portrait){
+        .dictionary = dictionary_ref(dictionary),
+        .version = dictionary->version ? version_ref(dictionary->version) : NULL,
+        .facts = dictionary->facts,
+    };
+}
+
+void portrait_free(struct portrait *portrait)
+{
+    version_unref(portrait->version);
+    dictionary_unref(portrait->dictionary);
+}
+
+int dictionary_refuse_gone(const struct dictionary *dictionary, struct error *error)
+{
+    return error_set(error, -ENOENT, "the dictionary %s has been dropped or replaced",
+                     excerpt(span_of(dictionary->facts.name)).text);
+}
+
 bool dictionary_is_listed(struct dictionary *dictionary)
 {
     return dictionary->standing == STANDING_LISTED;
@@ -81,6 +104,8 @@ int dictionary_pin(struct dictionary *dictionary, struct version **result, struc
 
     HOLD(&dictionary->lock);
 
+    if (!dictionary->version)
+        return dictionary_refuse_gone(dictionary, error);
     *result = version_ref(dictionary->version);
     return 0;
 }

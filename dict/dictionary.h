@@ -31,6 +31,13 @@ struct dictionary_facts {
     struct load_figures last_load;
 };
 
+/* A dictionary at one moment. It holds references. */
+struct portrait {
+    struct dictionary *dictionary;
+    struct version *version; /* NULL if it is damaged, or has been dropped */
+    struct dictionary_facts facts;
+};
+
 /* Counted since the mount, by whoever does the work. */
 struct dictionary_counters {
     _Atomic uint64_t lookups;
@@ -49,12 +56,16 @@ uint64_t dictionary_seed(const struct dictionary *dictionary);
 struct dictionary_counters *dictionary_counters(struct dictionary *dictionary);
 struct dictionary_facts dictionary_facts(struct dictionary *dictionary);
 
+struct portrait dictionary_portrait(struct dictionary *dictionary);
+void portrait_free(struct portrait *portrait);
+
 /* False for a draft, and once it has been dropped or replaced. */
 bool dictionary_is_listed(struct dictionary *dictionary);
 
 /*
  * A reference to the current version. Never waits for a writer. Fails with -EIO if the store's
- * copy was found damaged at the start; then the dictionary can only be renamed or dropped.
+ * copy was found damaged at the start; then the dictionary can only be renamed or dropped. Fails
+ * with -ENOENT once it has been dropped: only pins keep rows, and references to it do not.
  */
 int dictionary_pin(struct dictionary *dictionary, struct version **result, struct error *error);
 

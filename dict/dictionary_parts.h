@@ -20,7 +20,7 @@ struct dictionary {
 
     /* Held for moments only. Changing these takes both locks of the catalog too. */
     pthread_mutex_t lock;
-    struct version *version;
+    struct version *version; /* NULL if it is damaged or dropped */
     struct dictionary_facts facts;
 
     struct dictionary_counters counters;
@@ -29,6 +29,9 @@ struct dictionary {
 /* A draft that has no version yet, or NULL. */
 struct dictionary *dictionary_new(struct catalog *catalog, uint64_t id, uint64_t seed,
                                   const struct dictionary_facts *facts);
+
+/* Fails with -ENOENT, and says that it has been dropped. Call it under one of the locks. */
+int dictionary_refuse_gone(const struct dictionary *dictionary, struct error *error);
 
 /* Gives a draft its first version: no rows, and the default schema. */
 int dictionary_start_empty(struct dictionary *dictionary, struct error *error);

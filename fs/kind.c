@@ -72,10 +72,16 @@ int kind_enter(struct request *request, const struct kind *kind, struct node *fo
     if (!entry->node)
         return -ENOMEM;
 
-    /* A file that cannot be read still exists, so that a damaged dictionary can be removed. */
-    if (kind->measure && kind->measure(request, entry->node, &size) == 0)
+    if (!kind->measure)
+        return 0;
+
+    int r = kind->measure(request, entry->node, &size);
+
+    if (r == 0)
         entry->node->size = size;
-    return 0;
+
+    /* A file that cannot be read still exists, so that a damaged dictionary can be removed. */
+    return r == -ESTALE ? r : 0;
 }
 
 int kind_pin(const struct request *request, const struct node *node, struct version **result)

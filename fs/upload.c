@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "fs/kind.h"
 #include "fs/mount.h"
 
 /* install, rsync and Python's shutil.copy use a file's name once more after they have closed it. */
@@ -101,7 +102,7 @@ int upload_new(const struct request *request, const struct node *node,
         fail(upload, r, &error);
         tray_unname(&mount->tray, upload);
         tray_unref(upload);
-        return r;
+        return node_is_orphan(node) ? -ESTALE : r;
     }
     *result = upload;
     return 0;

@@ -4,23 +4,17 @@
 
 #include "fs/mount.h"
 
-int census_take(struct census *census, struct request *request)
+int census_take(struct roster *census, struct request *request)
 {
-    size_t count;
-    int r = catalog_list(request->mount->catalog, &census->dictionaries, &count);
+    int r = catalog_list(request->mount->catalog, census);
+    size_t kept = 0;
 
-    for (size_t i = 0; r == 0 && i < count; i++) {
-        struct dictionary *dictionary = census->dictionaries[i];
-
-        if (request_may(request, dictionary_facts(dictionary).access, R_OK | X_OK))
-            census->dictionaries[census->count++] = dictionary;
+    for (size_t i = 0; i < census->count; i++) {
+        if (request_may(request, census->portraits[i].facts.access, R_OK | X_OK))
+            census->portraits[kept++] = census->portraits[i];
         else
-            dictionary_unref(dictionary);
+            portrait_free(&census->portraits[i]);
     }
+    census->count = kept;
     return r;
-}
-
-void census_free(struct census *census)
-{
-    catalog_list_free(census->dictionaries, census->count);
 }

@@ -1,12 +1,7 @@
 /* The dictionaries that a caller may read. The root's reports tell nothing of any other. */
 #pragma once
 
+#include "dict/catalog.h"
 #include "fs/request.h"
 
-struct census {
-    struct dictionary **dictionaries; /* references, sorted by name */
-    size_t count;
-};
-
-int census_take(struct census *census, struct request *request);
-void census_free(struct census *census);
+int census_take(struct roster *census, struct request *request);

@@ -82,39 +82,37 @@ static void figures_of_version(const struct version *version, uint64_t *values)
     set_ratio(values, FIGURE_LOAD_FACTOR, version->rows, sizes.stored_rows);
 }
 
-void figures_of_dictionary(struct dictionary *dictionary, uint64_t values[DICTIONARY_FIGURES])
+void figures_of_dictionary(const struct portrait *portrait, uint64_t values[DICTIONARY_FIGURES])
 {
-    CLEANUP(version_unrefp) struct version *version = NULL;
-    const struct dictionary_counters *counters = dictionary_counters(dictionary);
-    struct dictionary_facts facts = dictionary_facts(dictionary);
-    struct error error;
+    const struct dictionary_counters *counters = dictionary_counters(portrait->dictionary);
+    const struct dictionary_facts *facts = &portrait->facts;
 
     memset(values, 0, DICTIONARY_FIGURES * sizeof(*values));
-    if (dictionary_pin(dictionary, &version, &error) == 0)
-        figures_of_version(version, values);
+    if (portrait->version)
+        figures_of_version(portrait->version, values);
     else
         values[FIGURE_DAMAGED] = 1;
     values[FIGURE_MISSES] = counters->misses;
     values[FIGURE_LOOKUPS] = counters->lookups;
-    values[FIGURE_LOADS] = facts.loads;
+    values[FIGURE_LOADS] = facts->loads;
     values[FIGURE_FAILED_LOADS] = counters->failed_loads;
     values[FIGURE_LOADING_ROWS] = counters->loading_rows;
-    values[FIGURE_LAST_LOAD_TIME] = facts.last_load.time;
-    values[FIGURE_LAST_LOAD_ROWS] = facts.last_load.rows;
-    values[FIGURE_LAST_LOAD_DUPLICATES] = facts.last_load.duplicates;
-    values[FIGURE_LAST_LOAD_SKIPPED] = facts.last_load.skipped;
-    values[FIGURE_LAST_LOAD_SPILLED_BYTES] = facts.last_load.spilled_bytes;
-    set_ratio(values, FIGURE_LAST_LOAD_SECONDS, facts.last_load.nanoseconds, SECOND);
+    values[FIGURE_LAST_LOAD_TIME] = facts->last_load.time;
+    values[FIGURE_LAST_LOAD_ROWS] = facts->last_load.rows;
+    values[FIGURE_LAST_LOAD_DUPLICATES] = facts->last_load.duplicates;
+    values[FIGURE_LAST_LOAD_SKIPPED] = facts->last_load.skipped;
+    values[FIGURE_LAST_LOAD_SPILLED_BYTES] = facts->last_load.spilled_bytes;
+    set_ratio(values, FIGURE_LAST_LOAD_SECONDS, facts->last_load.nanoseconds, SECOND);
 }
 
-void figures_of_mount(struct mount *mount, const struct census *census,
+void figures_of_mount(struct mount *mount, const struct roster *census,
                       uint64_t values[MOUNT_FIGURES])
 {
     values[FIGURE_ALL_ROWS] = values[FIGURE_ALL_BYTES] = 0;
     for (size_t i = 0; i < census->count; i++) {
         uint64_t of_dictionary[DICTIONARY_FIGURES];
 
-        figures_of_dictionary(census->dictionaries[i], of_dictionary);
+        figures_of_dictionary(&census->portraits[i], of_dictionary);
         values[FIGURE_ALL_ROWS] += of_dictionary[FIGURE_ROWS];
         values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES];
     }

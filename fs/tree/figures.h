@@ -52,8 +52,8 @@ enum mount_figure {
 
 extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures[MOUNT_FIGURES];
 
-void figures_of_dictionary(struct dictionary *dictionary, uint64_t values[DICTIONARY_FIGURES]);
-void figures_of_mount(struct mount *mount, const struct census *census,
+void figures_of_dictionary(const struct portrait *portrait, uint64_t values[DICTIONARY_FIGURES]);
+void figures_of_mount(struct mount *mount, const struct roster *census,
                       uint64_t values[MOUNT_FIGURES]);
 
 /* Appends a space, the value and a newline. */

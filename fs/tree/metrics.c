@@ -46,17 +46,15 @@ static void put_line(const struct figure *figure, struct span label, uint64_t va
     figure_put(figure, value, out);
 }
 
-static int put_dictionaries(const struct census *census, struct buffer *out)
+static int put_dictionaries(const struct roster *census, struct buffer *out)
 {
     CLEANUP(freep) struct sample *samples = calloc(census->count, sizeof(*samples));
     CLEANUP(buffer_free) struct buffer labels = {0};
 
     for (size_t i = 0; samples && i < census->count; i++) {
-        struct dictionary_facts facts = dictionary_facts(census->dictionaries[i]);
-
-        figures_of_dictionary(census->dictionaries[i], samples[i].values);
+        figures_of_dictionary(&census->portraits[i], samples[i].values);
         samples[i].label = labels.size;
-        put_label(span_of(facts.name), &labels);
+        put_label(span_of(census->portraits[i].facts.name), &labels);
         samples[i].label_size = labels.size - samples[i].label;
     }
     if (!samples || labels.failed)
@@ -74,7 +72,7 @@ static int put_dictionaries(const struct census *census, struct buffer *out)
 
 static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
-    CLEANUP(census_free) struct census census = {0};
+    CLEANUP(roster_free) struct roster census = {0};
     uint64_t values[MOUNT_FIGURES];
     int r = census_take(&census, request);
 

@@ -149,20 +149,16 @@ static int root_lookup(struct request *request, struct node *root, const char *n
 
 static int root_list(struct request *request, struct node *root, struct listing *listing)
 {
-    struct dictionary **list;
-    size_t count;
-    int r = catalog_list(request->mount->catalog, &list, &count);
+    CLEANUP(roster_free) struct roster roster = {0};
+    int r = catalog_list(request->mount->catalog, &roster);
 
     if (r < 0)
         return r;
     fixtures_list(fixtures, listing);
-    for (size_t i = 0; i < count; i++) {
-        struct dictionary_facts facts = dictionary_facts(list[i]);
-
-        listing_add(listing, span_of(facts.name), true,
-                    dictionary_folder_inode(&request->mount->nodes, list[i]));
-    }
-    catalog_list_free(list, count);
+    for (size_t i = 0; i < roster.count; i++)
+        listing_add(
+            listing, span_of(roster.portraits[i].facts.name), true,
+            dictionary_folder_inode(&request->mount->nodes, roster.portraits[i].dictionary));
     return uploads_list(request, root, listing);
 }
 

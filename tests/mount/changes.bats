@@ -219,6 +219,31 @@ random_rows() {
     eventually available_is "$before"
 }
 
+@test "a dropped or replaced dictionary gives its room back while a process stands in it" {
+    local before
+    before=$(stat -f -c %a mnt)
+    random_rows 25000 | tee mnt/dropped.tsv >mnt/replaced.tsv
+    exec 5<mnt/dropped/keys 6<mnt/replaced
+    rmdir mnt/dropped
+    mv -T mnt/countries mnt/replaced
+    eventually available_is "$before"
+    exec 5<&- 6<&-
+}
+
+@test "the mount's reports show one moment, however dictionaries are swapped" {
+    local round swapper
+    for ((round = 0; round < 300; round++)); do
+        echo a,1 >mnt/next.csv && mv -T mnt/next mnt/countries
+    done 3>&- &
+    swapper=$!
+    until has_exited "$swapper"; do
+        grep '^dictfs_rows{dictionary="countries"}' mnt/metrics | xargs
+    done | sort -u >seen
+    wait "$swapper"
+    same "$(grep -v '^dictfs_rows{dictionary=countries} 2$' seen)" \
+        'dictfs_rows{dictionary=countries} 1'
+}
+
 @test "an open export stays on its version, which counts as used until it closes" {
     local before
     before=$(stat -f -c %a mnt)

@@ -39,7 +39,7 @@ anonymous_kib() {
 
 is_idle() {
     stat_is "$MNT" dictionaries 0 && stat_is "$MNT" bytes 0 && stat_is "$MNT" work_bytes 0 &&
-        same "$(descriptors)" "$1"
+        same "$(stat -f -c %f "$MNT")" "$(stat -f -c %b "$MNT")" && same "$(descriptors)" "$1"
 }
 
 # A sanitizer's own memory grows with every address that the daemon has ever used.

@@ -137,9 +137,9 @@ static void a_name_has_one_holder(void **state)
 static void ten_thousand_dictionaries_come_back_in_order(void **state)
 {
     struct stage *stage = *state;
-    struct dictionary **list, *dictionary;
+    struct dictionary *dictionary;
+    struct roster roster;
     char name[16];
-    size_t count;
 
     assert_done(stage_reopen(stage), stage->error);
     for (unsigned i = 0; i < LIMIT_DICTIONARIES; i++) {
@@ -153,15 +153,15 @@ static void ten_thousand_dictionaries_come_back_in_order(void **state)
                      -ENOSPC);
     assert_non_null(strstr(stage->error.message, "10000"));
 
-    assert_int_equal(catalog_list(stage->catalog, &list, &count), 0);
-    assert_int_equal(count, LIMIT_DICTIONARIES);
-    for (unsigned i = 0; i < count; i++) {
+    assert_int_equal(catalog_list(stage->catalog, &roster), 0);
+    assert_int_equal(roster.count, LIMIT_DICTIONARIES);
+    for (unsigned i = 0; i < roster.count; i++) {
         snprintf(name, sizeof(name), "%04u", i);
         dictionary = catalog_find(stage->catalog, name);
-        assert_ptr_equal(dictionary, list[i]);
+        assert_ptr_equal(dictionary, roster.portraits[i].dictionary);
         dictionary_unref(dictionary);
     }
-    catalog_list_free(list, count);
+    roster_free(&roster);
 }
 
 static size_t journal_size(const struct stage *stage)
