@@ -148,18 +148,23 @@ void must_commit(const char *dictionary, const char *folder)
                 PATH("%s/%s/staged.tsv", dictionary, folder));
 }
 
+uint64_t rows_in(struct span stats)
+{
+    while (stats.size > 0) {
+        struct span line = line_take(&stats);
+
+        if (strncmp(line.data, "rows ", strlen("rows ")) == 0)
+            return must_parse(line.data + strlen("rows "));
+    }
+    errx(1, "a dictionary's stats have no rows");
+}
+
 uint64_t must_count(const char *dictionary)
 {
     TEXT(stats);
 
     must_read(PATH("%s/stats", dictionary), &stats);
-    for (struct span rest = buffer_span(&stats); rest.size > 0;) {
-        struct span line = line_take(&rest);
-
-        if (strncmp(line.data, "rows ", strlen("rows ")) == 0)
-            return must_parse(line.data + strlen("rows "));
-    }
-    errx(1, "%s/stats has no rows", dictionary);
+    return rows_in(buffer_span(&stats));
 }
 
 struct span line_take(struct span *text)

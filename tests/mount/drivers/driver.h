@@ -46,6 +46,7 @@ void must_stage(const char *dictionary, const char *folder, struct span content)
 void must_commit(const char *dictionary, const char *folder);
 
 /* The `rows` of a dictionary's stats. */
+uint64_t rows_in(struct span stats);
 uint64_t must_count(const char *dictionary);
 
 /* Takes the first line off `text`, with its newline. */

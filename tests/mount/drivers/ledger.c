@@ -243,6 +243,34 @@ static uint64_t explain(const struct ledger *ledger, const char *question, uint6
          (int64_t)sightings[best].writer);
 }
 
+/* The kernel starts a call again after one swap, but not after a second. One must never show. */
+static bool lost_to_two_swaps(const struct ledger *ledger, uint64_t oldest, int r)
+{
+    unsigned swaps = 0;
+
+    if (r != -ESTALE || !ledger->swapped)
+        return false;
+    for (uint64_t number = oldest + 1; number <= ledger->begun; number++)
+        swaps += step_of(ledger, number).change->make == swap;
+    return swaps >= 2;
+}
+
+/* False if there is no such file, which only a key may be. */
+static bool ledger_read(const struct ledger *ledger, const char *path, struct buffer *content)
+{
+    for (;;) {
+        uint64_t oldest = ledger->ended;
+        int r = file_read(path, content);
+
+        if (r == -ENOENT && strstr(path, "/keys/"))
+            return false;
+        if (!lost_to_two_swaps(ledger, oldest, r)) {
+            must(r, "read", path);
+            return true;
+        }
+    }
+}
+
 static uint64_t pick_key(const struct ledger *ledger, struct random *random)
 {
     return random_below(random, random_below(random, 2) ? HOT_KEYS : ledger->keys);
@@ -258,12 +286,9 @@ void ledger_check_lookups(const struct ledger *ledger, struct random *random)
     for (unsigned i = 0; i < LOOKUPS_IN_A_ROW; i++) {
         struct sighting sighting = {pick_key(ledger, random), ABSENT};
         uint64_t ended = ledger->ended;
-        int r = file_read(path_of(path, ledger, sighting.key), &value);
 
-        if (r != -ENOENT) {
-            must(r, "read", path);
+        if (ledger_read(ledger, path_of(path, ledger, sighting.key), &value))
             sighting.writer = writer_in(ledger, sighting.key, buffer_span(&value));
-        }
         seen = explain(ledger, "a lookup", MAX(seen, ended), &sighting, 1);
     }
 }
@@ -304,8 +329,11 @@ void ledger_check_query(const struct ledger *ledger, struct random *random)
     /* An answer goes with its dictionary. */
     if (r == -ENOENT && ledger->swapped && ledger->begun > oldest)
         return;
+    if (lost_to_two_swaps(ledger, oldest, r))
+        return;
     must(r, "ask", path);
-    if (remove(path) < 0 && !(errno == ENOENT && ledger->swapped))
+    if (remove(path) < 0 && !(errno == ENOENT && ledger->swapped) &&
+        !lost_to_two_swaps(ledger, oldest, -errno))
         err(1, "cannot remove %s", path);
 
     struct span rest = buffer_span(&text);
@@ -328,7 +356,7 @@ void ledger_check_export(const struct ledger *ledger, UNUSED struct random *rand
     uint64_t oldest = ledger->ended;
     TEXT(text);
 
-    must_read(PATH("%s/export/rows.tsv", ledger->name), &text);
+    ledger_read(ledger, PATH("%s/export/rows.tsv", ledger->name), &text);
     for (uint64_t key = 0; key < ledger->keys; key++)
         sightings[key] = (struct sighting){key, ABSENT};
     for (struct span rest = buffer_span(&text); rest.size > 0;) {
@@ -343,7 +371,12 @@ void ledger_check_export(const struct ledger *ledger, UNUSED struct random *rand
 
 void ledger_check_rows(const struct ledger *ledger, UNUSED struct random *random)
 {
-    uint64_t oldest = ledger->ended, rows = must_count(ledger->name), newest = ledger->begun;
+    uint64_t oldest = ledger->ended;
+    TEXT(stats);
+
+    ledger_read(ledger, PATH("%s/stats", ledger->name), &stats);
+
+    uint64_t rows = rows_in(buffer_span(&stats)), newest = ledger->begun;
 
     for (uint64_t number = oldest; number <= newest; number++) {
         uint64_t expected = 0;
