@@ -4,11 +4,13 @@ found = run_command('find', meson.current_source_dir(), '-name', 'fuzz_*.c', '-p
 # fs/ is no library, so a target names the sources that it needs from there.
 fs_parts = {'fuzz_names.c': ['../../fs/name.c', '../../fs/printable.c']}
 
+fuzzers = []
 foreach source : found.stdout().split()
-  executable(
+  fuzzers += executable(
     source.split('.')[0],
     [source, fs_parts.get(source, [])],
     dependencies: loader,
     link_args: '-fsanitize=fuzzer',
   )
 endforeach
+alias_target('fuzzers', fuzzers)
