@@ -182,6 +182,9 @@ static void bury(const struct request *request, struct annex *annex, const char 
     tray_bury(&request->mount->tray, annex);
     dictionary_folder_expire(annex);
     actor_log((struct actor){request->mount, annex, request->user, false}, "%s", how);
+
+    /* The kernel may keep the annex for long, and its log would take from the others' allowance. */
+    log_clear(&request->mount->logs, &annex->log);
 }
 
 static int root_remove(struct request *request, struct node *root, const char *name)
