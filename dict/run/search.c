@@ -22,7 +22,7 @@
 
 /* Before a stage's first burst, `from` has wrapped around and is past the count too. */
 #define FOR_BURST(i, from, count) \
-    for (size_t i = (from), end = MIN(i + BURST, (count)); i < end; i++)
+    for (size_t(i) = (from), end = MIN((i) + BURST, (count)); (i) < end; (i)++)
 
 /* A key on its way through the stages. */
 struct seeker {

@@ -284,15 +284,16 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
 
     row->filled = row->quoted = 0;
     do {
+        size_t index = walk.cells;
         struct raw_cell raw = walk_cell(&walk);
 
         row->quoted += raw.quoted;
         if (raw.quoted || raw.text.size > 0)
             row->filled = walk.cells;
-        if (walk.cells > row->capacity)
+        if (index >= row->capacity)
             continue;
-        row->cells[walk.cells - 1] = raw.text;
-        if (raw.coded && decode(dialect, raw, scratch, &row->cells[walk.cells - 1]) < 0)
+        row->cells[index] = raw.text;
+        if (raw.coded && decode(dialect, raw, scratch, &row->cells[index]) < 0)
             return error_memory(error);
     } while (walk_delimiter(&walk));
 
