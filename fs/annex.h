@@ -22,8 +22,6 @@ struct annex {
     _Atomic unsigned changes; /* under way */
     _Atomic uint64_t restless_until;
 
-    bool buried; /* under the tray's lock: its folders are gone, and take no more names */
-
     /* Under the table's lock. */
     size_t references;
     struct annex *chain;

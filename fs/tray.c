@@ -151,8 +151,6 @@ static int take_name(struct tray *tray, struct upload *upload, const char *name,
 {
     struct upload *earlier = named(tray, upload->actor.user, upload->folder, name);
 
-    if (upload->actor.annex->buried)
-        return -ESTALE;
     if (earlier == upload)
         return 0;
     if (earlier && earlier->park_time && earlier->state == UPLOAD_OPEN)
@@ -190,8 +188,6 @@ int tray_name(struct tray *tray, struct upload *upload, struct error *error)
 
     if (r == -EBUSY)
         return error_set(error, r, "another writer has it open: choose another name");
-    if (r == -ESTALE)
-        return error_set(error, r, "its dictionary was dropped or replaced as it was opened");
     return r < 0 ? error_set(error, r, "out of memory") : 0;
 }
 
@@ -200,7 +196,8 @@ int tray_rename(struct tray *tray, struct upload *upload, const char *name)
     UNUSED_LIST(unused);
     HOLD(&tray->lock);
 
-    return take_name(tray, upload, name, &unused);
+    /* A name that was dropped since the caller found it must not come back. */
+    return upload->name ? take_name(tray, upload, name, &unused) : -ENOENT;
 }
 
 void tray_unname(struct tray *tray, struct upload *upload)
@@ -226,13 +223,11 @@ void tray_touch(struct tray *tray, struct upload *upload)
     upload->expires = clock_now() + upload->park_time * SECOND;
 }
 
-static void drop_names(struct tray *tray, uint64_t now, struct annex *gone)
+static void drop_names(struct tray *tray, uint64_t now, const struct annex *gone)
 {
     UNUSED_LIST(unused);
     HOLD(&tray->lock);
 
-    if (gone)
-        gone->buried = true;
     for (struct link *at = tray->uploads.next, *next; at != &tray->uploads; at = next) {
         struct upload *upload = CONTAINER_OF(at, struct upload, link);
         bool expired = upload->expires <= now;
@@ -250,7 +245,7 @@ void tray_expire(struct tray *tray, uint64_t now)
     drop_names(tray, now, NULL);
 }
 
-void tray_bury(struct tray *tray, struct annex *annex)
+void tray_bury(struct tray *tray, const struct annex *annex)
 {
     drop_names(tray, 0, annex);
 }

@@ -47,8 +47,8 @@ void tray_touch(struct tray *tray, struct upload *upload);
 /* Drops the names that have expired by `now`. */
 void tray_expire(struct tray *tray, uint64_t now);
 
-/* Drops the names in a dictionary that is gone. From then on, naming one there gives -ESTALE. */
-void tray_bury(struct tray *tray, struct annex *annex);
+/* Drops the names in a dictionary that is gone. An upload that comes later fails to pin it. */
+void tray_bury(struct tray *tray, const struct annex *annex);
 
 /*
  * Where a last close cannot be told, the commit has to wait for the RELEASE, which races with the
