@@ -1,6 +1,6 @@
 #include "fs/key_path.h"
 
-#include "fs/name.h"
+#include "fs/text/name.h"
 
 #define BETWEEN_BOUNDS SPAN("..")
 

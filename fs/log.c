@@ -4,7 +4,7 @@
  */
 #include "fs/log.h"
 
-#include "fs/printable.h"
+#include "fs/text/printable.h"
 
 #define MOST_EVENTS 1000
 #define LONGEST_LINE 1500

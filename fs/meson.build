@@ -2,21 +2,12 @@ fuse = dependency('fuse3', version: '>=3.14')
 
 # Both programs and a unit test link these.
 names = declare_dependency(
-  link_with: static_library('names', 'name.c', 'printable.c', dependencies: dict),
+  link_with: static_library('names', 'text/name.c', 'text/printable.c', dependencies: dict),
   dependencies: dict,
 )
 
-dictctl_sources = files(
-  'dictctl/check.c',
-  'dictctl/client.c',
-  'dictctl/feed.c',
-  'dictctl/join.c',
-  'dictctl/layout.c',
-  'dictctl/load.c',
-  'dictctl/ls.c',
-  'dictctl/main.c',
-)
-executable('dictctl', dictctl_sources, dependencies: [loader, names], install: true)
+subdir('client')
+executable('dictctl', dictctl_sources, dependencies: dictctl_dependencies, install: true)
 
 dictfs_sources = files(
   'annex.c',

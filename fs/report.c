@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <syslog.h>
 
-#include "fs/printable.h"
+#include "fs/text/printable.h"
 
 static _Atomic bool to_syslog;
 

@@ -1,6 +1,6 @@
 /* NAME/columns/ has a folder of rows for each column that the dictionary keeps. */
 #include "fs/listing.h"
-#include "fs/name.h"
+#include "fs/text/name.h"
 #include "fs/tree/rows.h"
 #include "loader/write/render.h"
 

@@ -3,7 +3,7 @@
 
 #include "fs/key_path.h"
 #include "fs/listing.h"
-#include "fs/name.h"
+#include "fs/text/name.h"
 #include "fs/tree/rows.h"
 #include "loader/write/render.h"
 

@@ -1,5 +1,5 @@
 /* `metrics`: the figures of the mount and of each dictionary, in the text format of Prometheus. */
-#include "fs/printable.h"
+#include "fs/text/printable.h"
 #include "fs/tree/figures.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/text.h"

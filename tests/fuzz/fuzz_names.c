@@ -1,8 +1,8 @@
 /* Any bytes as a key, as a file's name, and as text for a log. */
 #include <assert.h>
 
-#include "fs/name.h"
-#include "fs/printable.h"
+#include "fs/text/name.h"
+#include "fs/text/printable.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

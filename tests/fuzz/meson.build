@@ -2,7 +2,7 @@
 found = run_command('find', meson.current_source_dir(), '-name', 'fuzz_*.c', '-printf', '%f ', check: true)
 
 # fs/ is no library, so a target names the sources that it needs from there.
-fs_parts = {'fuzz_names.c': ['../../fs/name.c', '../../fs/printable.c']}
+fs_parts = {'fuzz_names.c': ['../../fs/text/name.c', '../../fs/text/printable.c']}
 
 fuzzers = []
 foreach source : found.stdout().split()

@@ -8,7 +8,7 @@ bats_require_minimum_version 1.8.0
 REPOSITORY=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 DICTFS_BUILD=$(cd "$REPOSITORY" && realpath "${DICTFS_BUILD:-build/dev}")
 export DICTFS_BUILD
-export PATH="$DICTFS_BUILD/fs:$DICTFS_BUILD/fs/dictctl:$PATH"
+export PATH="$DICTFS_BUILD/fs:$PATH"
 export LC_ALL=C
 
 # Seconds that one wait may take, and that a whole test may take.

@@ -1,6 +1,6 @@
 /* The escapes in file names, and the cleaning of text for logs. */
-#include "fs/name.h"
-#include "fs/printable.h"
+#include "fs/text/name.h"
+#include "fs/text/printable.h"
 #include "tests/unit/check.h"
 
 static void assert_span(struct span actual, struct span expected)

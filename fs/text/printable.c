@@ -1,4 +1,4 @@
-#include "fs/printable.h"
+#include "fs/text/printable.h"
 
 static const struct {
     uint32_t first, last;

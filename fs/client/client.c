@@ -1,4 +1,4 @@
-#include "fs/dictctl/client.h"
+#include "fs/client/client.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "fs/dictctl/command.h"
+#include "fs/client/command.h"
 
 static void print_damage(UNUSED void *context, const char *message)
 {

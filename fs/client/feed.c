@@ -1,4 +1,4 @@
-#include "fs/dictctl/feed.h"
+#include "fs/client/feed.h"
 
 #include <inttypes.h>
 #include <poll.h>

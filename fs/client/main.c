@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "fs/dictctl/command.h"
+#include "fs/client/command.h"
 
 static const struct command *const commands[] = {
     &command_load,

@@ -1,4 +1,4 @@
-#include "fs/dictctl/layout.h"
+#include "fs/client/layout.h"
 
 #include "dict/base/digits.h"
 #include "loader/query/probe_name.h"

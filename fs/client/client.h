@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "fs/dictctl/command.h"
+#include "fs/client/command.h"
 
 void closep(const int *fd);
 

@@ -1,4 +1,4 @@
-#include "fs/name.h"
+#include "fs/text/name.h"
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dict/base/limit.h"
-#include "fs/dictctl/command.h"
-#include "fs/dictctl/feed.h"
+#include "fs/client/command.h"
+#include "fs/client/feed.h"
 
 /* What the user has said. */
 struct layout_options {

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "fs/dictctl/client.h"
+#include "fs/client/client.h"
 #include "loader/read/bundle.h"
 
 #define WRITE_SIZE MIB

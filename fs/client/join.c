@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "fs/dictctl/client.h"
-#include "fs/dictctl/layout.h"
+#include "fs/client/client.h"
+#include "fs/client/layout.h"
 #include "loader/query/query_format.h"
 #include "loader/write/render.h"
 

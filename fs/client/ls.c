@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "fs/dictctl/client.h"
-#include "fs/printable.h"
+#include "fs/client/client.h"
+#include "fs/text/printable.h"
 
 struct word {
     char text[32];
