@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/run/version.h"
+#include "dict/version/version.h"
 #include "fs/node.h"
 
 struct key_path {

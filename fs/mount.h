@@ -1,7 +1,7 @@
 /* Everything that the daemon holds. Each part has its own lock. */
 #pragma once
 
-#include "dict/catalog.h"
+#include "dict/catalog/catalog.h"
 #include "fs/annex.h"
 #include "fs/handle.h"
 #include "fs/intent.h"

@@ -1,7 +1,7 @@
 /* Who is asking. The kernel checks permissions; this is for what a file's mode cannot say. */
 #pragma once
 
-#include "dict/dictionary.h"
+#include "dict/catalog/dictionary.h"
 
 struct annex;
 struct node;

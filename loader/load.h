@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/batch/batch.h"
+#include "dict/build/batch.h"
 
 struct load_options {
     enum change change;

@@ -1,7 +1,7 @@
 /* A snapshot is a version in one file: its schema, then its runs' shards as they are. */
 #pragma once
 
-#include "dict/batch/batch.h"
+#include "dict/build/batch.h"
 
 #define SNAPSHOT_MAGIC \
     "\x89"             \

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 
 #include "dict/base/limit.h"
-#include "dict/batch/record.h"
+#include "dict/build/record.h"
 
 /* Records go to the batch about this many bytes at a time. */
 #define RECORDS_SIZE (32 * KIB)

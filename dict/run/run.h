@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "dict/image/image.h"
 #include "dict/shard/shard.h"
-#include "dict/store/image.h"
 
 struct run;
 

@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "dict/build/fold_table.h"
 #include "dict/shard/list.h"
-#include "dict/shard/table.h"
 
 struct coding {
     uint64_t base;

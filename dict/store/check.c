@@ -7,8 +7,8 @@
  */
 #include "dict/store/check.h"
 
-#include "dict/run/range.h"
-#include "dict/store/image_parts.h"
+#include "dict/image/image_parts.h"
+#include "dict/index/range.h"
 #include "dict/store/store.h"
 
 #define ATTEMPTS 5

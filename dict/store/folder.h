@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "dict/engine.h"
+#include "dict/catalog/engine.h"
 #include "dict/store/io.h"
 
 struct folder {

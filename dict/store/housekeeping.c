@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "dict/base/spill.h"
-#include "dict/store/image_parts.h"
+#include "dict/image/image_parts.h"
 #include "dict/store/journal.h"
 
 struct sweep {

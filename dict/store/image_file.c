@@ -5,7 +5,7 @@
  * mapping shows a fault, a file under the wrong name, and even a cut within the last page, which
  * raises no signal.
  */
-#include "dict/store/image_parts.h"
+#include "dict/image/image_parts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "dict/store/manifest.h"
 
-#include "dict/store/image_parts.h"
+#include "dict/image/image_parts.h"
 #include "dict/store/journal.h"
 
 /* Bounds on what a journal may state, far beyond anything real. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "dict/base/bits.h"
-#include "dict/dictionary.h"
+#include "dict/catalog/dictionary.h"
 #include "dict/store/folder.h"
 
 struct manifest {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "dict/batch/batch.h"
+#include "dict/build/batch.h"
 #include "fs/kind.h"
 
 extern const struct kind root_kind, dictionary_kind;

@@ -1,7 +1,7 @@
 /* NAME/schema: reading gives the settings in force, and a write edits them. */
 #include <fcntl.h>
 
-#include "dict/batch/commit.h"
+#include "dict/catalog/commit.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/memo.h"
 #include "fs/tree/text.h"

@@ -6,7 +6,7 @@
 
 #include "dict/base/buffer.h"
 #include "dict/base/spill.h"
-#include "dict/engine.h"
+#include "dict/catalog/engine.h"
 
 struct answer {
     struct grant grant;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/dictionary.h"
+#include "dict/catalog/dictionary.h"
 
 struct query;
 

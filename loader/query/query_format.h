@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/run/version.h"
+#include "dict/version/version.h"
 #include "loader/read/delimited.h"
 #include "loader/read/json_object.h"
 #include "loader/write/notation.h"

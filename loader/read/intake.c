@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "dict/batch/commit.h"
+#include "dict/catalog/commit.h"
 
 int intake_open(struct intake *intake, struct dictionary *dictionary,
                 const struct load_options *options, struct error *error)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dict/base/digits.h"
-#include "dict/batch/record.h"
+#include "dict/build/record.h"
 #include "dict/type/type.h"
 #include "loader/read/format.h"
 

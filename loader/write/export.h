@@ -1,7 +1,7 @@
 /* The files of export/: every row of one version, made as it is read. */
 #pragma once
 
-#include "dict/run/version.h"
+#include "dict/version/version.h"
 
 struct export;
 

@@ -1,7 +1,7 @@
 /* One row as text. Each function appends to `out`, whose status tells of a failure. */
 #pragma once
 
-#include "dict/run/version.h"
+#include "dict/version/version.h"
 #include "loader/write/notation.h"
 
 /* keys/KEY: one value raw, or several as TSV, and a newline; nothing for a set. */

@@ -1,5 +1,5 @@
 /* Loads the input as a snapshot, with its sizes and checksums made right. What loads must read. */
-#include "dict/catalog.h"
+#include "dict/catalog/catalog.h"
 #include "loader/load.h"
 #include "loader/snapshot_format.h"
 #include "tests/fuzz/stored.h"

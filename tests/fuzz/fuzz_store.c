@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "dict/image/image_parts.h"
 #include "dict/run/run_parts.h"
-#include "dict/store/image_parts.h"
 #include "dict/store/journal.h"
 #include "dict/store/store.h"
 #include "tests/fuzz/stored.h"

@@ -1,7 +1,7 @@
 /* For the fuzzers of stored bytes: getting past a shard's checksum, and using what opened. */
 #pragma once
 
-#include "dict/run/version.h"
+#include "dict/version/version.h"
 #include "loader/write/export.h"
 
 /* Gives the shard at `bytes`, of `size` bytes, the checksum it should have, and returns that. */

@@ -1,9 +1,9 @@
 /* An engine in memory with one dictionary, loaded with records rather than files. */
 #pragma once
 
-#include "dict/batch/commit.h"
-#include "dict/batch/record.h"
-#include "dict/catalog.h"
+#include "dict/build/record.h"
+#include "dict/catalog/catalog.h"
+#include "dict/catalog/commit.h"
 #include "tests/unit/check.h"
 
 struct rig {

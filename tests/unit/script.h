@@ -9,10 +9,10 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "dict/batch/commit.h"
-#include "dict/catalog.h"
-#include "dict/run/compact.h"
-#include "dict/store/image_parts.h"
+#include "dict/catalog/catalog.h"
+#include "dict/catalog/commit.h"
+#include "dict/catalog/compactor.h"
+#include "dict/image/image_parts.h"
 #include "dict/store/store.h"
 #include "loader/load.h"
 #include "loader/snapshot.h"

@@ -1,5 +1,5 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
-#include "dict/run/compact.h"
+#include "dict/catalog/compactor.h"
 #include "dict/run/run_parts.h"
 #include "tests/unit/rig.h"
 

@@ -1,6 +1,6 @@
 /* Lookups by point, through real commits, against a linear scan. */
-#include "dict/run/range.h"
-#include "dict/run/range_layout.h"
+#include "dict/index/range.h"
+#include "dict/index/range_layout.h"
 #include "tests/unit/rig.h"
 #include "tests/unit/texts.h"
 

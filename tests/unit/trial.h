@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "dict/batch/commit.h"
-#include "dict/catalog.h"
+#include "dict/catalog/catalog.h"
+#include "dict/catalog/commit.h"
 #include "loader/load.h"
 #include "loader/write/render.h"
 

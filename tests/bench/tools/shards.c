@@ -1,9 +1,9 @@
 /* Loads and reads a dictionary through dict/ alone: no text to parse, and no FUSE. */
 #include <unistd.h>
 
-#include "dict/batch/commit.h"
-#include "dict/batch/record.h"
-#include "dict/catalog.h"
+#include "dict/build/record.h"
+#include "dict/catalog/catalog.h"
+#include "dict/catalog/commit.h"
 #include "dict/shard/address.h"
 #include "tests/bench/tools/tool.h"
 

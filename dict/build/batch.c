@@ -1,0 +1,145 @@
+#include "dict/build/batch_parts.h"
+
+#include "dict/build/record.h"
+
+/* 256 partitions for numbers and as many for text. docs/benchmark.md has the sweep. */
+#define FAN_OUT_BITS 8
+
+/* How many bytes of records pass before folding is first tried: small loads are not worth it. */
+#define FIRST_TRIAL (64 * KIB)
+
+#define FLUSH_SIZE (16 * KIB)
+
+int batch_new(struct dictionary *dictionary, enum change change, enum origin origin,
+              struct grant *grant, struct batch **result, struct error *error)
+{
+    const struct engine *engine = dictionary_engine(dictionary);
+    unsigned bits = engine->options.fan_out_bits ? engine->options.fan_out_bits : FAN_OUT_BITS;
+    uint64_t seed = dictionary_seed(dictionary);
+    CLEANUP(batch_freep) struct batch *batch = malloc(sizeof(*batch));
+
+    if (!batch)
+        return error_memory(error);
+    *batch = (struct batch){
+        .dictionary = dictionary_ref(dictionary),
+        .change = change,
+        .origin = origin,
+        .grant = grant,
+        .next_trial = FIRST_TRIAL,
+    };
+    fold_init(&batch->hot, engine, seed, grant);
+    partitions_init(&batch->partitions, seed, engine->options.spill, grant,
+                    batch_memory(batch) / 4);
+    if (partitions_reset(&batch->partitions, (struct region){0, 0}, MIN(1 + bits, ADDRESS_BITS)) <
+        0)
+        return error_memory(error);
+    *result = TAKE(batch);
+    return 0;
+}
+
+static void free_hot(struct batch *batch)
+{
+    fold_free(&batch->hot);
+    schema_unrefp(&batch->hot_schema);
+    batch->hot_schema = NULL;
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    free_hot(batch);
+    partitions_free(&batch->partitions);
+    dictionary_unref(batch->dictionary);
+    free(batch);
+}
+
+struct fold_rules batch_rules(const struct batch *batch, const struct schema *schema)
+{
+    if (batch->change == CHANGE_DELETE)
+        return (struct fold_rules){schema, 0, DUPLICATES_LAST, false};
+    if (batch->origin == ORIGIN_SNAPSHOT)
+        return (struct fold_rules){schema, schema->value_count, DUPLICATES_LAST, false};
+    return (struct fold_rules){schema, schema->value_count, schema->duplicates, schema->merges};
+}
+
+int batch_flush(struct batch *batch, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer records = {.grant = batch->grant};
+    const struct rows *rows = &batch->hot.rows;
+
+    if (!batch->hot_schema)
+        return 0;
+    for (size_t row = 0; row < rows->count; row++) {
+        record_append(&records, rows->keys[row], rows->marks[row], 0, rows_values(rows, row),
+                      rows->width);
+        if (records.failed)
+            return error_memory(error);
+        if (records.size < FLUSH_SIZE && row + 1 < rows->count)
+            continue;
+
+        int r = partitions_add(&batch->partitions, buffer_span(&records), error);
+
+        if (r < 0)
+            return r;
+        buffer_clear(&records);
+    }
+
+    /* Unless it did away with a quarter of its rows, leave it off for twice as long as so far. */
+    if (rows->count > batch->hot_rows / 4 * 3)
+        batch->next_trial = 3 * batch->bytes;
+    batch->folded_rows += batch->hot_rows - rows->count;
+    free_hot(batch);
+    return 0;
+}
+
+/* Folds from the start of `records` until the hot fold is full. */
+static int fold_hot(struct batch *batch, const struct schema *schema, struct span *records,
+                    struct error *error)
+{
+    struct fold_rules rules = batch_rules(batch, schema);
+    struct fold_limits limits = fold_limits(batch_memory(batch) / 2, rules.width);
+
+    if (!batch->hot_schema) {
+        if (fold_reset(&batch->hot, &rules, limits.rows) < 0)
+            return error_memory(error);
+        batch->hot_schema = schema_ref(schema);
+        batch->hot_rows = 0;
+    }
+
+    int64_t taken = fold_add(&batch->hot, records, limits, error);
+
+    if (taken < 0)
+        return (int)taken;
+    batch->hot_rows += (uint64_t)taken;
+    return records->size > 0 ? batch_flush(batch, error) : 0;
+}
+
+int batch_add(struct batch *batch, const struct schema *schema, struct span records,
+              struct error *error)
+{
+    /* A folded row has lost its line, which `duplicates error` has to name. */
+    bool may_fold = batch->origin == ORIGIN_FILE && schema->duplicates != DUPLICATES_ERROR;
+    int r = schema == batch->hot_schema ? 0 : batch_flush(batch, error);
+
+    batch->bytes += records.size;
+    while (r == 0 && records.size > 0 && may_fold && batch->bytes >= batch->next_trial)
+        r = fold_hot(batch, schema, &records, error);
+    return r < 0 ? r : partitions_add(&batch->partitions, records, error);
+}
+
+int batch_park(struct batch *batch, struct error *error)
+{
+    int r = batch_flush(batch, error);
+
+    /* A few rows take less memory than the list of partitions does. */
+    return r < 0 || batch->bytes < FLUSH_SIZE ? r : partitions_evict(&batch->partitions, error);
+}
+
+uint64_t batch_bytes(const struct batch *batch)
+{
+    const struct partitions *partitions = &batch->partitions;
+
+    return partitions->list.size + partitions->charged + partitions->borrowed +
+           partitions->spill.size;
+}

@@ -1,0 +1,268 @@
+/*
+ * Builders take the batch's regions in turn, on all cores. A builder folds a region, resolves it
+ * and packs it as one shard. A region with too many keys for that is first split into partitions of
+ * the builder's own, which spill like the batch's, and each of those is built in the same way.
+ *
+ * How many keys a region's rows have is not known until they are folded. A builder expects the
+ * share that it found last, and splits a region after all if its fold overflows.
+ */
+#include "dict/build/build.h"
+
+#include "dict/build/batch_parts.h"
+#include "dict/build/run_writer.h"
+
+/* Splitting wider than this writes to more places than the first-level cache holds. */
+#define MOST_SPLIT_BITS 8
+
+/* With less memory than this each, more builders would only make smaller shards. */
+#define LEAST_BUILDER_MEMORY (2 * MIB)
+
+/* What the builders of one run share. */
+struct site {
+    struct task task;
+    struct batch *batch;
+    struct fold_rules rules;
+    const struct version *below;
+    size_t builder_memory;
+    struct fold_limits limits;
+    struct run_writer writer;
+    unsigned depth;         /* of the regions that builders take */
+    _Atomic uint32_t taken; /* how many of them */
+    _Atomic int failure;
+
+    pthread_mutex_t lock; /* for what follows */
+    struct error error;
+    struct built built;
+};
+
+struct builder {
+    struct site *site;
+    struct fold fold;
+    struct fold_limits limits; /* of the fold in hand */
+    uint64_t rows_folded;      /* into it */
+    double keys_a_row;
+    struct packer packer;
+    struct buffer scratch;
+    struct partitions splits[ADDRESS_BITS]; /* by the depth of the region that was split */
+    struct tally tally;
+    uint64_t spilled_bytes;
+};
+
+/* How many bits to split by, so that the parts fill two thirds of a fold at most. */
+static unsigned bits_to_fit(struct amount amount, double keys_a_row, struct fold_limits limits)
+{
+    double by_rows = (double)amount.rows / (double)limits.rows;
+    double by_bytes = (double)amount.bytes / (double)limits.bytes;
+
+    return bit_width((uint64_t)(1.5 * keys_a_row * MAX(by_rows, by_bytes)));
+}
+
+static int fold_records(void *context, struct span records, struct error *error)
+{
+    struct builder *builder = context;
+
+    while (records.size > 0) {
+        int64_t taken = fold_add(&builder->fold, &records, builder->limits, error);
+
+        if (taken < 0)
+            return (int)taken;
+        builder->rows_folded += (uint64_t)taken;
+        if (records.size > 0 && builder->fold.rows.count > 1)
+            return FOLD_FULL;
+        /* No split can part one key's rows. */
+        if (records.size > 0)
+            builder->limits.bytes *= 2;
+    }
+    return 0;
+}
+
+static int fold_region(struct builder *builder, const struct partitions *from, struct region region,
+                       uint64_t rows, struct error *error)
+{
+    const struct site *site = builder->site;
+    const struct fold_limits none = {SIZE_MAX / 2, SIZE_MAX / 2};
+
+    builder->limits = region.depth < ADDRESS_BITS ? site->limits : none;
+    builder->rows_folded = 0;
+    if (fold_reset(&builder->fold, &site->rules, MIN(rows, site->limits.rows)) < 0)
+        return error_memory(error);
+
+    int r = partitions_read(from, region, &builder->scratch, fold_records, builder, error);
+
+    if (r >= 0)
+        builder->keys_a_row = (double)builder->fold.rows.count / (double)builder->rows_folded;
+    return r;
+}
+
+static int pack_region(struct builder *builder, struct region region, struct error *error)
+{
+    struct site *site = builder->site;
+
+    if (site->batch->origin == ORIGIN_SNAPSHOT)
+        rows_remove_deleted(&builder->fold.rows);
+
+    /* The states below may be far larger than the rows that are added to them. */
+    size_t most_bytes = builder->fold.arena.used + builder->limits.bytes;
+    struct tally tally;
+    int r = resolve(&builder->fold, site->batch->change, site->below, most_bytes, &tally, error);
+
+    if (r != 0)
+        return r;
+    tally_add(&builder->tally, &tally);
+    return run_writer_add(&site->writer, &builder->packer, &builder->fold.rows, region, error);
+}
+
+static int split_records(void *context, struct span records, struct error *error)
+{
+    return partitions_add(context, records, error);
+}
+
+static int build_region(struct builder *builder, const struct partitions *from,
+                        struct region region, struct error *error)
+{
+    struct amount amount = partitions_amount(from, region);
+    unsigned bits = bits_to_fit(amount, builder->keys_a_row, builder->site->limits);
+    int r;
+
+    if (amount.rows == 0 || builder->site->failure)
+        return 0;
+
+    /* A region that is only a little too large may fit all the same. */
+    if (bits == 0 || region.depth == ADDRESS_BITS || amount.rows == 1 ||
+        (bits == 1 && from != &builder->site->batch->partitions)) {
+        r = fold_region(builder, from, region, amount.rows, error);
+        if (r == 0)
+            r = pack_region(builder, region, error);
+        if (r != FOLD_FULL)
+            return r;
+        bits = bit_width(amount.rows * 3 / 2 / builder->rows_folded);
+    }
+
+    struct partitions *split = &builder->splits[region.depth];
+
+    bits = MIN(bits, MIN(MOST_SPLIT_BITS, ADDRESS_BITS - region.depth));
+    if (partitions_reset(split, region, bits) < 0)
+        return error_memory(error);
+    r = partitions_read(from, region, &builder->scratch, split_records, split, error);
+    builder->spilled_bytes += split->spill.size;
+    for (size_t part = 0; r == 0 && part < (size_t)1 << bits; part++)
+        r = build_region(builder, split, region_part(region, bits, part), error);
+    return r;
+}
+
+static void builder_init(struct builder *builder, struct site *site)
+{
+    const struct engine *engine = dictionary_engine(site->batch->dictionary);
+    struct grant *grant = site->batch->grant;
+
+    *builder = (struct builder){.site = site, .scratch.grant = grant};
+    fold_init(&builder->fold, engine, site->writer.seed, grant);
+    packer_init(&builder->packer, grant);
+    for (size_t depth = 0; depth < ADDRESS_BITS; depth++)
+        partitions_init(&builder->splits[depth], site->writer.seed, engine->options.spill, grant,
+                        site->builder_memory / 8);
+}
+
+static void builder_free(struct builder *builder)
+{
+    fold_free(&builder->fold);
+    packer_free(&builder->packer);
+    buffer_free(&builder->scratch);
+    for (size_t depth = 0; depth < ADDRESS_BITS; depth++)
+        partitions_free(&builder->splits[depth]);
+}
+
+static void builder_report(const struct builder *builder, int failure, const struct error *error)
+{
+    struct site *site = builder->site;
+    HOLD(&site->lock);
+
+    if (failure && !site->failure) {
+        site->failure = failure;
+        site->error = *error;
+    }
+    tally_add(&site->built.tally, &builder->tally);
+    site->built.spilled_bytes += builder->spilled_bytes;
+}
+
+static void work(struct task *task)
+{
+    struct site *site = CONTAINER_OF(task, struct site, task);
+    struct builder builder;
+    struct error error;
+    int r = 0;
+
+    builder_init(&builder, site);
+    for (uint32_t next; r == 0 && (next = site->taken++) < 1U << site->depth;)
+        r = build_region(&builder, &site->batch->partitions, (struct region){next, site->depth},
+                         &error);
+    builder_report(&builder, r, &error);
+    builder_free(&builder);
+}
+
+/* Sizes the builders and their regions, and returns how many builders to use. */
+static unsigned plan(struct site *site, const struct pool *pool, struct amount all)
+{
+    size_t memory = batch_memory(site->batch);
+    size_t builders = CLAMP(memory / LEAST_BUILDER_MEMORY, 1, pool_threads(pool));
+
+    site->builder_memory = memory / builders;
+    site->limits = fold_limits(site->builder_memory, site->rules.width);
+
+    unsigned bits = bits_to_fit(all, 1, site->limits);
+
+    site->depth = MIN(1 + bits, site->batch->partitions.bits);
+    return (unsigned)MIN(builders, (size_t)1 << MIN(bits, ADDRESS_BITS));
+}
+
+/* Splitting in memory matters more than keeping the batch there, which is read only once. */
+static int make_room(const struct site *site, struct amount all, unsigned builders,
+                     struct error *error)
+{
+    struct batch *batch = site->batch;
+    size_t wanted = builders * (3 * all.bytes >> site->depth);
+
+    if (wanted <= batch_memory(batch) / 8 || batch->partitions.borrowed == 0)
+        return 0;
+    if (!grant_borrow(batch->grant, wanted))
+        return partitions_evict(&batch->partitions, error);
+    grant_repay(batch->grant, wanted);
+    return 0;
+}
+
+int build(struct batch *batch, const struct schema *schema, const struct version *below,
+          struct built *built, struct error *error)
+{
+    struct engine *engine = dictionary_engine(batch->dictionary);
+    struct amount all = partitions_amount(&batch->partitions, batch->partitions.region);
+    struct site site = {
+        .task.run = work,
+        .batch = batch,
+        .rules = batch_rules(batch, schema),
+        .below = below,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    unsigned builders = plan(&site, engine->pool, all);
+    int r = run_writer_init(&site.writer, engine, dictionary_seed(batch->dictionary),
+                            batch->change == CHANGE_DELETE, error);
+
+    if (r == 0)
+        r = make_room(&site, all, builders, error);
+    if (r == 0) {
+        pool_offer(engine->pool, &site.task, builders - 1);
+        work(&site.task);
+        pool_withdraw(engine->pool, &site.task);
+        r = site.failure;
+        if (r < 0)
+            *error = site.error;
+    }
+    site.built.spilled_bytes += batch->partitions.spill.size;
+    partitions_free(&batch->partitions);
+    if (r == 0 && below)
+        r = version_check(below, error);
+    if (r == 0)
+        r = run_writer_end(&site.writer, site.built.tally.dead_bytes, &site.built.run, error);
+    run_writer_free(&site.writer);
+    *built = site.built;
+    return r;
+}

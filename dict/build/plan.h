@@ -1,0 +1,22 @@
+/*
+ * When to join runs. Each function returns how many of a version's newest runs to join, or 0.
+ *
+ * A run is joined once the runs above it have grown to some multiple of its size. So sizes grow
+ * geometrically down the list, and a row is rewritten a logarithmic number of times.
+ */
+#pragma once
+
+#include "dict/base/budget.h"
+#include "dict/version/version.h"
+
+/* For a commit to do before it publishes: tiny runs, or more if the compactor has fallen behind. */
+size_t plan_at_commit(const struct version *version);
+
+/* Whether joining all runs would give back enough to be worth passing `size` for a while. */
+bool plan_reclaims(const struct version *version);
+
+/*
+ * For the compactor. While commits keep coming it rewrites little; `at_rest` it leaves few runs.
+ * Only a join that reclaims may take more than half of what is left of `size`.
+ */
+size_t plan_in_background(const struct version *version, bool at_rest, const struct budget *size);

@@ -1,0 +1,31 @@
+/*
+ * Resolving turns a load's folded rows into the rows of a run, by looking each key up in the
+ * version below. That keeps the row count exact and stores finished merge states, so that lookups
+ * and merges of runs need know only that the newest wins.
+ */
+#pragma once
+
+#include "dict/build/batch.h"
+#include "dict/build/fold.h"
+
+struct tally {
+    uint64_t keys; /* distinct, in the load */
+    uint64_t added;
+    uint64_t deleted;
+    uint64_t dead_bytes;
+};
+
+static inline void tally_add(struct tally *sum, const struct tally *more)
+{
+    sum->keys += more->keys;
+    sum->added += more->added;
+    sum->deleted += more->deleted;
+    sum->dead_bytes += more->dead_bytes;
+}
+
+/*
+ * `below` is NULL if the run will be the only one; else the rows may come to borrow from it.
+ * Returns FOLD_FULL, with the fold spoilt, if the states from below take it past `most_bytes`.
+ */
+int resolve(struct fold *fold, enum change change, const struct version *below, size_t most_bytes,
+            struct tally *tally, struct error *error);

@@ -1,0 +1,81 @@
+/* A dictionary: an identity that outlives its versions. It is counted by reference. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "dict/catalog/engine.h"
+#include "dict/version/version.h"
+
+struct dictionary;
+
+struct access {
+    uid_t owner;
+    gid_t group;
+    mode_t mode; /* permission bits only */
+};
+
+struct load_figures {
+    uint64_t time; /* Unix seconds */
+    uint64_t rows; /* read, duplicates included */
+    uint64_t duplicates;
+    uint64_t skipped;
+    uint64_t nanoseconds;
+    uint64_t spilled_bytes;
+};
+
+/* A consistent copy of what can change, other than the version. The store keeps all of it. */
+struct dictionary_facts {
+    char name[NAME_MAX + 1];
+    struct access access;
+    uint64_t loads;
+    struct load_figures last_load;
+};
+
+/* A dictionary at one moment. It holds references. */
+struct portrait {
+    struct dictionary *dictionary;
+    struct version *version; /* NULL if it is damaged, or has been dropped */
+    struct dictionary_facts facts;
+};
+
+/* Counted since the mount, by whoever does the work. */
+struct dictionary_counters {
+    _Atomic uint64_t lookups;
+    _Atomic uint64_t misses;
+    _Atomic uint64_t failed_loads;
+    _Atomic uint64_t loading_rows;
+};
+
+struct dictionary *dictionary_ref(struct dictionary *dictionary);
+void dictionary_unref(struct dictionary *dictionary);
+DEFINE_CLEANUP(struct dictionary *, dictionary_unref)
+
+struct engine *dictionary_engine(const struct dictionary *dictionary);
+uint64_t dictionary_id(const struct dictionary *dictionary); /* never 0, never reused in a mount */
+uint64_t dictionary_seed(const struct dictionary *dictionary);
+struct dictionary_counters *dictionary_counters(struct dictionary *dictionary);
+struct dictionary_facts dictionary_facts(struct dictionary *dictionary);
+
+struct portrait dictionary_portrait(struct dictionary *dictionary);
+void portrait_free(struct portrait *portrait);
+
+/* False for a draft, and once it has been dropped or replaced. */
+bool dictionary_is_listed(struct dictionary *dictionary);
+
+/*
+ * A reference to the current version. Never waits for a writer. Fails with -EIO if the store's
+ * copy was found damaged at the start; then the dictionary can only be renamed or dropped. Fails
+ * with -ENOENT once it has been dropped: only pins keep rows, and references to it do not.
+ */
+int dictionary_pin(struct dictionary *dictionary, struct version **result, struct error *error);
+
+/* The writer lock. Only its holder publishes, so for it the current version stands still. */
+void dictionary_lock(struct dictionary *dictionary);
+void dictionary_unlock(struct dictionary *dictionary);
+
+/*
+ * Makes `version` durable, then current; a failure changes nothing. `load` is NULL unless a load
+ * made it. Lists a draft, or fails with -EEXIST; fails with -ENOENT if the dictionary was dropped.
+ */
+int dictionary_publish(struct dictionary *dictionary, struct version *version,
+                       const struct load_figures *load, struct error *error);

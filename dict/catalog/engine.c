@@ -1,0 +1,68 @@
+#include "dict/catalog/engine.h"
+
+#include <assert.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dict/catalog/compactor.h"
+#include "dict/store/store.h"
+
+static const char *default_spill(struct engine *engine)
+{
+    const char *temporary = getenv("TMPDIR");
+
+    if (engine->store)
+        return store_folder(engine->store)->path;
+    return temporary && *temporary == '/' ? temporary : "/var/tmp";
+}
+
+/* A folder that the user named is checked now, not by the first large load. */
+static int resolve_spill(const char *given, char *path, struct error *error)
+{
+    struct stat status;
+    int code = 0;
+
+    if (!realpath(given, path) || stat(path, &status) < 0)
+        code = errno;
+    else if (!S_ISDIR(status.st_mode))
+        code = ENOTDIR;
+    if (code == 0 && access(path, W_OK | X_OK) < 0)
+        code = errno;
+    return code ? error_set(error, -code, "cannot use spill=%s: %s", given, strerror(code)) : 0;
+}
+
+int engine_start(struct engine *engine, const struct engine_options *options, struct error *error)
+{
+    *engine = (struct engine){
+        .options = *options,
+        .size = BUDGET(options->size),
+        .work = BUDGET(options->work_mem),
+    };
+
+    int r = options->spill ? resolve_spill(options->spill, engine->spill_path, error) : 0;
+
+    if (r == 0 && options->store)
+        r = store_open(engine, false, error);
+    if (r < 0)
+        return r;
+    engine->options.spill = options->spill ? engine->spill_path : default_spill(engine);
+
+    r = pool_new(options->threads, &engine->pool);
+    if (r == 0)
+        r = compactor_new(&engine->compactor);
+    return r < 0 ? error_set(error, r, "cannot start threads: %s", strerror(-r)) : 0;
+}
+
+void engine_stop_compactor(struct engine *engine)
+{
+    compactor_free(TAKE(engine->compactor));
+}
+
+void engine_stop(struct engine *engine)
+{
+    engine_stop_compactor(engine);
+    if (engine->pool)
+        pool_free(engine->pool);
+    store_close(engine->store);
+    assert(engine->size.claimed == 0 && engine->work.claimed == 0);
+}

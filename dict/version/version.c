@@ -1,0 +1,202 @@
+#include "dict/version/version.h"
+
+#include "dict/index/range.h"
+#include "dict/run/search.h"
+
+/* How many keys the functions here keep on the stack at a time. */
+#define STRETCH 256
+
+int version_new(const struct version_parts *parts, struct version **result, struct error *error)
+{
+    CLEANUP(version_unrefp)
+    struct version *version = malloc(sizeof(*version) + parts->run_count * sizeof(struct run *));
+
+    if (!version)
+        return error_memory(error);
+    *version = (struct version){
+        .schema = schema_ref(parts->schema),
+        .seed = parts->seed,
+        .number = parts->number,
+        .rows = parts->rows,
+        .range_image = parts->range_image ? image_ref(parts->range_image) : NULL,
+        .references = 1,
+        .run_count = parts->run_count,
+    };
+    for (size_t i = 0; i < parts->run_count; i++)
+        version->runs[i] = run_ref(parts->runs[i]);
+
+    if (parts->range_image) {
+        if (parts->run_count != 1)
+            return image_damaged(parts->range_image, "it does not belong to one run", error);
+
+        int r = range_index_open(parts->range_image, parts->runs[0], &version->ranges, error);
+
+        if (r < 0)
+            return r;
+    }
+    *result = TAKE(version);
+    return 0;
+}
+
+struct version_parts version_parts(const struct version *version)
+{
+    return (struct version_parts){
+        .schema = version->schema,
+        .seed = version->seed,
+        .number = version->number,
+        .rows = version->rows,
+        .range_image = version->range_image,
+        .run_count = version->run_count,
+        .runs = version->runs,
+    };
+}
+
+struct version *version_ref(struct version *version)
+{
+    version->references++;
+    return version;
+}
+
+void version_unref(struct version *version)
+{
+    if (!version || --version->references > 0)
+        return;
+    if (version->ranges)
+        range_index_free(version->ranges);
+    image_unrefp(&version->range_image);
+    for (size_t i = 0; i < version->run_count; i++)
+        run_unref(version->runs[i]);
+    schema_unref(version->schema);
+    free(version);
+}
+
+int version_find(const struct version *version, const struct cell *keys, size_t count,
+                 struct hit *hits, struct error *error)
+{
+    int r = search(version->runs, version->run_count, keys, count, hits, error);
+
+    /* The oldest run has nothing to delete, so a version of one run has no such rows. */
+    for (size_t i = 0; r == 0 && version->run_count > 1 && i < count; i++)
+        if (hits[i].shard && hit_mark(&hits[i]) & MARK_DELETED)
+            hits[i].shard = NULL;
+    return r;
+}
+
+int version_lookup(const struct version *version, const struct probe *probes, size_t count,
+                   struct hit *hits, struct error *error)
+{
+    struct cell keys[STRETCH];
+    int r = 0;
+
+    if (version->ranges)
+        return range_index_find(version->ranges, probes, count, hits, error);
+    for (size_t done = 0; r == 0 && done < count; done += STRETCH) {
+        size_t stretch = MIN(count - done, STRETCH);
+
+        for (size_t i = 0; i < stretch; i++)
+            keys[i] = probes[done + i].key;
+        r = version_find(version, keys, stretch, hits + done, error);
+    }
+    return r;
+}
+
+int version_check(const struct version *version, struct error *error)
+{
+    int r = version->range_image ? image_check(version->range_image, error) : 0;
+
+    for (size_t i = 0; r == 0 && i < version->run_count; i++)
+        r = image_check(run_image(version->runs[i]), error);
+    return r;
+}
+
+struct version_sizes version_sizes(const struct version *version)
+{
+    struct version_sizes sizes = {
+        .bytes = version->range_image ? image_bytes(version->range_image).size : 0,
+    };
+
+    for (size_t i = 0; i < version->run_count; i++) {
+        struct run_figures run = run_figures(version->runs[i]);
+
+        sizes.bytes += run.bytes;
+        sizes.key_bytes += run.key_bytes;
+        sizes.value_bytes += run.value_bytes;
+        sizes.stored_rows += run.rows;
+    }
+    sizes.index_bytes = sizes.bytes - sizes.key_bytes - sizes.value_bytes;
+    return sizes;
+}
+
+/* Moves on to the next shard. Returns 0 if there is none. */
+static int enter_shard(struct version_cursor *cursor, struct error *error)
+{
+    const struct version *version = cursor->version;
+
+    for (; cursor->run < version->run_count; cursor->run++, cursor->shard = 0) {
+        struct run *run = version->runs[cursor->run];
+
+        if (cursor->shard < run_shard_count(run)) {
+            cursor->rows = (struct shard_cursor){.shard = NULL};
+
+            int r = run_whole_shard(run, cursor->shard, &cursor->rows.shard, error);
+
+            if (r < 0)
+                return r;
+            cursor->shard++;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Keeps the rows that are not deleted and that no newer run has, and returns how many. */
+static int keep_live(const struct version_cursor *cursor, struct cell *keys, struct hit *hits,
+                     size_t count, struct error *error)
+{
+    struct hit newer[STRETCH];
+    int kept = 0, r = search(cursor->version->runs, cursor->run, keys, count, newer, error);
+
+    for (size_t i = 0; r == 0 && i < count; i++) {
+        if (newer[i].shard || hit_mark(&hits[i]) & MARK_DELETED)
+            continue;
+        keys[kept] = keys[i];
+        hits[kept++] = hits[i];
+    }
+    return r < 0 ? r : kept;
+}
+
+int version_next(struct version_cursor *cursor, struct cell *keys, struct hit *hits, size_t most,
+                 struct error *error)
+{
+    for (;;) {
+        size_t count = 0;
+
+        while (cursor->rows.shard && count < MIN(most, STRETCH) &&
+               shard_next(&cursor->rows, &keys[count], &hits[count]))
+            count++;
+
+        int r = count ? keep_live(cursor, keys, hits, count, error) : enter_shard(cursor, error);
+
+        if (r < 0 || (count > 0) == (r > 0))
+            return r;
+    }
+}
+
+int version_splice(struct version_parts parts, size_t first, size_t count, struct run *run,
+                   struct version **result, struct error *error)
+{
+    CLEANUP(freep) struct run **runs = calloc(parts.run_count + 1, sizeof(*runs));
+    size_t kept = 0;
+
+    if (!runs)
+        return error_memory(error);
+    for (size_t i = 0; i < first; i++)
+        runs[kept++] = parts.runs[i];
+    if (run)
+        runs[kept++] = run;
+    for (size_t i = first + count; i < parts.run_count; i++)
+        runs[kept++] = parts.runs[i];
+    parts.runs = runs;
+    parts.run_count = kept;
+    return version_new(&parts, result, error);
+}
