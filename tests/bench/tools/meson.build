@@ -1,6 +1,7 @@
-foreach name : ['digest', 'fold_table', 'generate', 'shards', 'stopwatch']
+foreach name : ['digest', 'fold_table', 'shards', 'stopwatch']
   executable(name, name + '.c', dependencies: dict)
 endforeach
+executable('generate', 'generate.c', 'shape.c', dependencies: dict)
 executable('idlefs', 'idlefs.c', dependencies: [dict, fuse])
 
 if add_languages('cpp', native: false, required: false)
