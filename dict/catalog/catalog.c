@@ -174,23 +174,24 @@ struct dictionary *catalog_find(struct catalog *catalog, const char *name)
     return dictionary ? dictionary_ref(dictionary) : NULL;
 }
 
-int catalog_list(struct catalog *catalog, struct roster *roster)
+int catalog_list(struct catalog *catalog, struct dictionary_list *list)
 {
     HOLD(&catalog->lock);
 
-    *roster = (struct roster){.portraits = calloc(catalog->count + 1, sizeof(struct portrait))};
-    if (!roster->portraits)
+    *list = (struct dictionary_list){
+        .states = calloc(catalog->count + 1, sizeof(struct dictionary_state))};
+    if (!list->states)
         return -ENOMEM;
     for (size_t i = 0; i < catalog->count; i++)
-        roster->portraits[roster->count++] = dictionary_portrait(catalog->list[i]);
+        list->states[list->count++] = dictionary_state(catalog->list[i]);
     return 0;
 }
 
-void roster_free(struct roster *roster)
+void dictionary_list_free(struct dictionary_list *list)
 {
-    for (size_t i = 0; i < roster->count; i++)
-        portrait_free(&roster->portraits[i]);
-    free(roster->portraits);
+    for (size_t i = 0; i < list->count; i++)
+        dictionary_state_free(&list->states[i]);
+    free(list->states);
 }
 
 static int set_name(struct dictionary_facts *facts, const char *name, struct error *error)
@@ -254,8 +255,11 @@ int catalog_create(struct catalog *catalog, const char *name, struct access acce
     CLEANUP(dictionary_unrefp) struct dictionary *draft = NULL;
     int r = catalog_draft(catalog, name, access, &draft, error);
 
-    if (draft)
+    if (draft) {
+        ANNOUNCE(created, draft, .kind = EVENT_CREATED);
+
         r = dictionary_publish(draft, draft->version, NULL, error);
+    }
     if (r == 0)
         *result = TAKE(draft);
     return r;
@@ -289,6 +293,7 @@ int dictionary_publish(struct dictionary *dictionary, struct version *version,
 
 int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct error *error)
 {
+    ANNOUNCE(dropped, dictionary, .kind = EVENT_DROPPED);
     CLEANUP(version_unrefp) struct version *last = NULL;
     HOLD(&catalog->changing);
     int r = check_listed(dictionary, error);
@@ -333,6 +338,11 @@ static int amend(struct catalog *catalog, struct dictionary *dictionary,
 int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const char *name,
                    bool replace, struct error *error)
 {
+    struct dictionary_facts old = dictionary_facts(dictionary);
+    CLEANUP(dictionary_unrefp)
+    struct dictionary *target = replace ? catalog_find(catalog, name) : NULL;
+    ANNOUNCE(dropped, target == dictionary ? NULL : target, .kind = EVENT_DROPPED);
+    ANNOUNCE(renamed, dictionary, .kind = EVENT_RENAMED, .old_name = old.name);
     CLEANUP(dictionary_unrefp) struct dictionary *holder = NULL;
     CLEANUP(version_unrefp) struct version *last = NULL;
     HOLD(&catalog->changing);
@@ -352,6 +362,7 @@ int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const
 int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, struct access access,
                        struct error *error)
 {
+    ANNOUNCE(changed, dictionary, .kind = EVENT_ACCESS);
     HOLD(&catalog->changing);
     struct dictionary_facts facts = dictionary->facts;
     int r = check_alive(dictionary, error);

@@ -21,13 +21,13 @@ struct engine *catalog_engine(struct catalog *catalog);
 struct dictionary *catalog_find(struct catalog *catalog, const char *name);
 
 /* Dictionaries at one moment, sorted by name. */
-struct roster {
-    struct portrait *portraits;
+struct dictionary_list {
+    struct dictionary_state *states;
     size_t count;
 };
 
-int catalog_list(struct catalog *catalog, struct roster *roster);
-void roster_free(struct roster *roster);
+int catalog_list(struct catalog *catalog, struct dictionary_list *list);
+void dictionary_list_free(struct dictionary_list *list);
 
 /*
  * An empty dictionary that takes its name only with its first dictionary_publish. Until then it

@@ -7,6 +7,7 @@
 #include "dict/build/compact.h"
 #include "dict/build/plan.h"
 #include "dict/catalog/compactor.h"
+#include "dict/catalog/dictionary_parts.h"
 #include "dict/index/range.h"
 
 static void supersede(struct version **version, struct version *next)
@@ -173,6 +174,12 @@ int commit_batch(struct batch *batch, struct commit *commit, struct error *error
     commit->figures = (struct load_figures){.skipped = commit->skipped};
     if (r < 0)
         return r;
+
+    ANNOUNCE(changed, batch->dictionary,
+             .kind = !dictionary_is_listed(batch->dictionary) ? EVENT_CREATED
+                     : commit->single_key                     ? EVENT_ROW
+                                                              : EVENT_ROWS);
+
     dictionary_lock(batch->dictionary);
     r = commit_locked(batch, commit, error);
     dictionary_unlock(batch->dictionary);
@@ -203,6 +210,8 @@ static int commit_schema_locked(struct dictionary *dictionary, struct span text,
 
 int commit_schema(struct dictionary *dictionary, struct span text, bool append, struct error *error)
 {
+    ANNOUNCE(changed, dictionary, .kind = EVENT_ROWS);
+
     dictionary_lock(dictionary);
 
     int r = commit_schema_locked(dictionary, text, append, error);

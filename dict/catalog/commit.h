@@ -7,6 +7,7 @@ struct commit {
     const struct schema *schema; /* bound: the rows were read under it */
     uint64_t started;            /* clock_now() when the load began */
     uint64_t skipped;
+    bool single_key; /* a write to one key, rather than a file */
 
     /* Fail with -EDOM, and only `figures` to say why, if most rows would be overwritten. */
     bool doubt_key;

@@ -69,21 +69,21 @@ struct dictionary_facts dictionary_facts(struct dictionary *dictionary)
     return dictionary->facts;
 }
 
-struct portrait dictionary_portrait(struct dictionary *dictionary)
+struct dictionary_state dictionary_state(struct dictionary *dictionary)
 {
     HOLD(&dictionary->lock);
 
-    return (struct portrait){
+    return (struct dictionary_state){
         .dictionary = dictionary_ref(dictionary),
         .version = dictionary->version ? version_ref(dictionary->version) : NULL,
         .facts = dictionary->facts,
     };
 }
 
-void portrait_free(struct portrait *portrait)
+void dictionary_state_free(struct dictionary_state *state)
 {
-    version_unref(portrait->version);
-    dictionary_unref(portrait->dictionary);
+    version_unref(state->version);
+    dictionary_unref(state->dictionary);
 }
 
 int dictionary_refuse_gone(const struct dictionary *dictionary, struct error *error)
@@ -131,4 +131,29 @@ void dictionary_lock(struct dictionary *dictionary)
 void dictionary_unlock(struct dictionary *dictionary)
 {
     pthread_mutex_unlock(&dictionary->writer);
+}
+
+struct catalog_event announce_before(struct catalog_event event)
+{
+    if (!event.dictionary)
+        return event;
+
+    const struct catalog_listener *listener =
+        &dictionary_engine(event.dictionary)->options.listener;
+
+    if (listener->before)
+        listener->before(listener->context, &event);
+    return event;
+}
+
+void announce_after(const struct catalog_event *event)
+{
+    if (!event->dictionary)
+        return;
+
+    const struct catalog_listener *listener =
+        &dictionary_engine(event->dictionary)->options.listener;
+
+    if (listener->after)
+        listener->after(listener->context, event);
 }

@@ -32,7 +32,7 @@ struct dictionary_facts {
 };
 
 /* A dictionary at one moment. It holds references. */
-struct portrait {
+struct dictionary_state {
     struct dictionary *dictionary;
     struct version *version; /* NULL if it is damaged, or has been dropped */
     struct dictionary_facts facts;
@@ -56,8 +56,8 @@ uint64_t dictionary_seed(const struct dictionary *dictionary);
 struct dictionary_counters *dictionary_counters(struct dictionary *dictionary);
 struct dictionary_facts dictionary_facts(struct dictionary *dictionary);
 
-struct portrait dictionary_portrait(struct dictionary *dictionary);
-void portrait_free(struct portrait *portrait);
+struct dictionary_state dictionary_state(struct dictionary *dictionary);
+void dictionary_state_free(struct dictionary_state *state);
 
 /* False for a draft, and once it has been dropped or replaced. */
 bool dictionary_is_listed(struct dictionary *dictionary);

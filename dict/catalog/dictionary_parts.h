@@ -26,6 +26,15 @@ struct dictionary {
     struct dictionary_counters counters;
 };
 
+/* Tells the listener of a change, and of its end when the scope ends. `which` may be NULL. */
+#define ANNOUNCE(name, which, ...)     \
+    CLEANUP(announce_after)            \
+    UNUSED struct catalog_event name = \
+        announce_before((struct catalog_event){.dictionary = (which), __VA_ARGS__})
+
+struct catalog_event announce_before(struct catalog_event event);
+void announce_after(const struct catalog_event *event);
+
 /* A draft that has no version yet, or NULL. */
 struct dictionary *dictionary_new(struct catalog *catalog, uint64_t id, uint64_t seed,
                                   const struct dictionary_facts *facts);

@@ -3,6 +3,7 @@
 
 #include "dict/base/budget.h"
 #include "dict/base/pool.h"
+#include "dict/catalog/listener.h"
 
 struct engine_options {
     const char *store; /* a folder, or NULL to keep everything in memory */
@@ -15,6 +16,7 @@ struct engine_options {
 
     /* Hears of troubles that no request is waiting for. May be NULL. */
     void (*report)(const char *message);
+    struct catalog_listener listener;
 
     const struct io *io;  /* how the store is written; NULL for io_system */
     size_t journal_slack; /* how far the journal may outgrow twice its content; 0 for the default */

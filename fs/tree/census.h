@@ -4,4 +4,4 @@
 #include "dict/catalog/catalog.h"
 #include "fs/request.h"
 
-int census_take(struct roster *census, struct request *request);
+int census_take(struct dictionary_list *census, struct request *request);

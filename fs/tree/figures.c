@@ -82,14 +82,15 @@ static void figures_of_version(const struct version *version, uint64_t *values)
     set_ratio(values, FIGURE_LOAD_FACTOR, version->rows, sizes.stored_rows);
 }
 
-void figures_of_dictionary(const struct portrait *portrait, uint64_t values[DICTIONARY_FIGURES])
+void figures_of_dictionary(const struct dictionary_state *state,
+                           uint64_t values[DICTIONARY_FIGURES])
 {
-    const struct dictionary_counters *counters = dictionary_counters(portrait->dictionary);
-    const struct dictionary_facts *facts = &portrait->facts;
+    const struct dictionary_counters *counters = dictionary_counters(state->dictionary);
+    const struct dictionary_facts *facts = &state->facts;
 
     memset(values, 0, DICTIONARY_FIGURES * sizeof(*values));
-    if (portrait->version)
-        figures_of_version(portrait->version, values);
+    if (state->version)
+        figures_of_version(state->version, values);
     else
         values[FIGURE_DAMAGED] = 1;
     values[FIGURE_MISSES] = counters->misses;
@@ -105,14 +106,14 @@ void figures_of_dictionary(const struct portrait *portrait, uint64_t values[DICT
     set_ratio(values, FIGURE_LAST_LOAD_SECONDS, facts->last_load.nanoseconds, SECOND);
 }
 
-void figures_of_mount(struct mount *mount, const struct roster *census,
+void figures_of_mount(struct mount *mount, const struct dictionary_list *census,
                       uint64_t values[MOUNT_FIGURES])
 {
     values[FIGURE_ALL_ROWS] = values[FIGURE_ALL_BYTES] = 0;
     for (size_t i = 0; i < census->count; i++) {
         uint64_t of_dictionary[DICTIONARY_FIGURES];
 
-        figures_of_dictionary(&census->portraits[i], of_dictionary);
+        figures_of_dictionary(&census->states[i], of_dictionary);
         values[FIGURE_ALL_ROWS] += of_dictionary[FIGURE_ROWS];
         values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES];
     }

@@ -52,8 +52,9 @@ enum mount_figure {
 
 extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures[MOUNT_FIGURES];
 
-void figures_of_dictionary(const struct portrait *portrait, uint64_t values[DICTIONARY_FIGURES]);
-void figures_of_mount(struct mount *mount, const struct roster *census,
+void figures_of_dictionary(const struct dictionary_state *state,
+                           uint64_t values[DICTIONARY_FIGURES]);
+void figures_of_mount(struct mount *mount, const struct dictionary_list *census,
                       uint64_t values[MOUNT_FIGURES]);
 
 /* Appends a space, the value and a newline. */

@@ -29,14 +29,14 @@ static bool may_see(const void *context, struct provenance provenance)
 static int render_mount_log(struct request *request, struct buffer *out)
 {
     struct logs *logs = &request->mount->logs;
-    CLEANUP(roster_free) struct roster census = {0};
+    CLEANUP(dictionary_list_free) struct dictionary_list census = {0};
     int r = census_take(&census, request);
     CLEANUP(freep) uint64_t *ids = calloc(census.count + 1, sizeof(*ids));
 
     if (r < 0 || !ids)
         return -ENOMEM;
     for (size_t i = 0; i < census.count; i++)
-        ids[i] = dictionary_id(census.portraits[i].dictionary);
+        ids[i] = dictionary_id(census.states[i].dictionary);
     qsort(ids, census.count, sizeof(*ids), compare_ids);
     log_render(logs, &logs->of_mount, may_see, &(struct viewer){request, ids, census.count}, out);
     return 0;

@@ -46,15 +46,15 @@ static void put_line(const struct figure *figure, struct span label, uint64_t va
     figure_put(figure, value, out);
 }
 
-static int put_dictionaries(const struct roster *census, struct buffer *out)
+static int put_dictionaries(const struct dictionary_list *census, struct buffer *out)
 {
     CLEANUP(freep) struct sample *samples = calloc(census->count, sizeof(*samples));
     CLEANUP(buffer_free) struct buffer labels = {0};
 
     for (size_t i = 0; samples && i < census->count; i++) {
-        figures_of_dictionary(&census->portraits[i], samples[i].values);
+        figures_of_dictionary(&census->states[i], samples[i].values);
         samples[i].label = labels.size;
-        put_label(span_of(census->portraits[i].facts.name), &labels);
+        put_label(span_of(census->states[i].facts.name), &labels);
         samples[i].label_size = labels.size - samples[i].label;
     }
     if (!samples || labels.failed)
@@ -72,7 +72,7 @@ static int put_dictionaries(const struct roster *census, struct buffer *out)
 
 static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
-    CLEANUP(roster_free) struct roster census = {0};
+    CLEANUP(dictionary_list_free) struct dictionary_list census = {0};
     uint64_t values[MOUNT_FIGURES];
     int r = census_take(&census, request);
 

@@ -149,16 +149,15 @@ static int root_lookup(struct request *request, struct node *root, const char *n
 
 static int root_list(struct request *request, struct node *root, struct listing *listing)
 {
-    CLEANUP(roster_free) struct roster roster = {0};
-    int r = catalog_list(request->mount->catalog, &roster);
+    CLEANUP(dictionary_list_free) struct dictionary_list list = {0};
+    int r = catalog_list(request->mount->catalog, &list);
 
     if (r < 0)
         return r;
     fixtures_list(fixtures, listing);
-    for (size_t i = 0; i < roster.count; i++)
-        listing_add(
-            listing, span_of(roster.portraits[i].facts.name), true,
-            dictionary_folder_inode(&request->mount->nodes, roster.portraits[i].dictionary));
+    for (size_t i = 0; i < list.count; i++)
+        listing_add(listing, span_of(list.states[i].facts.name), true,
+                    dictionary_folder_inode(&request->mount->nodes, list.states[i].dictionary));
     return uploads_list(request, root, listing);
 }
 

@@ -14,19 +14,20 @@ static void put_lines(const struct figure *figures, const uint64_t *values, size
 
 static int render_dictionary(UNUSED struct request *request, struct node *node, struct buffer *out)
 {
-    CLEANUP(portrait_free) struct portrait portrait = dictionary_portrait(node->annex->dictionary);
+    CLEANUP(dictionary_state_free)
+    struct dictionary_state state = dictionary_state(node->annex->dictionary);
     uint64_t values[DICTIONARY_FIGURES];
 
     if (node_is_orphan(node))
         return -ESTALE;
-    figures_of_dictionary(&portrait, values);
+    figures_of_dictionary(&state, values);
     put_lines(dictionary_figures, values, DICTIONARY_FIGURES, out);
     return 0;
 }
 
 static int render_mount(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
-    CLEANUP(roster_free) struct roster census = {0};
+    CLEANUP(dictionary_list_free) struct dictionary_list census = {0};
     uint64_t values[MOUNT_FIGURES];
     int r = census_take(&census, request);
 

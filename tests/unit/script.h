@@ -268,12 +268,12 @@ static inline int digest_version(struct dictionary *dictionary, uint64_t *digest
 
 static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, struct error *error)
 {
-    CLEANUP(roster_free) struct roster roster = {0};
-    int r = catalog_list(catalog, &roster);
+    CLEANUP(dictionary_list_free) struct dictionary_list list = {0};
+    int r = catalog_list(catalog, &list);
 
     *digest = 0;
-    for (size_t i = 0; r == 0 && i < roster.count; i++) {
-        struct dictionary_facts facts = roster.portraits[i].facts;
+    for (size_t i = 0; r == 0 && i < list.count; i++) {
+        struct dictionary_facts facts = list.states[i].facts;
         uint64_t fields[] = {0,
                              facts.loads,
                              facts.last_load.rows,
@@ -282,7 +282,7 @@ static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, stru
                              facts.access.mode,
                              XXH3_64bits(facts.name, strlen(facts.name))};
 
-        r = digest_version(roster.portraits[i].dictionary, &fields[0], error);
+        r = digest_version(list.states[i].dictionary, &fields[0], error);
         *digest = XXH3_64bits_withSeed(fields, sizeof(fields), *digest);
     }
     return r;

@@ -138,7 +138,7 @@ static void ten_thousand_dictionaries_come_back_in_order(void **state)
 {
     struct stage *stage = *state;
     struct dictionary *dictionary;
-    struct roster roster;
+    struct dictionary_list list;
     char name[16];
 
     assert_done(stage_reopen(stage), stage->error);
@@ -153,15 +153,15 @@ static void ten_thousand_dictionaries_come_back_in_order(void **state)
                      -ENOSPC);
     assert_non_null(strstr(stage->error.message, "10000"));
 
-    assert_int_equal(catalog_list(stage->catalog, &roster), 0);
-    assert_int_equal(roster.count, LIMIT_DICTIONARIES);
-    for (unsigned i = 0; i < roster.count; i++) {
+    assert_int_equal(catalog_list(stage->catalog, &list), 0);
+    assert_int_equal(list.count, LIMIT_DICTIONARIES);
+    for (unsigned i = 0; i < list.count; i++) {
         snprintf(name, sizeof(name), "%04u", i);
         dictionary = catalog_find(stage->catalog, name);
-        assert_ptr_equal(dictionary, roster.portraits[i].dictionary);
+        assert_ptr_equal(dictionary, list.states[i].dictionary);
         dictionary_unref(dictionary);
     }
-    roster_free(&roster);
+    dictionary_list_free(&list);
 }
 
 static size_t journal_size(const struct stage *stage)
