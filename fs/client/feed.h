@@ -1,7 +1,7 @@
 /* Delimited rows from a descriptor, a batch at a time. Memory grows only with the longest row. */
 #pragma once
 
-#include "loader/read/delimited.h"
+#include "loader/text/delimited.h"
 
 /* Set `fd` and `dialect`, and zero the rest. The dialect may change until rows are taken. */
 struct feed {

@@ -1,9 +1,9 @@
 #include "fs/client/layout.h"
 
 #include "dict/base/digits.h"
+#include "loader/detect/file_name.h"
+#include "loader/detect/header.h"
 #include "loader/query/probe_name.h"
-#include "loader/read/file_name.h"
-#include "loader/read/header.h"
 
 enum status layout_set_delimiter(struct layout_options *options, const char *value)
 {

@@ -2,7 +2,7 @@
 
 #include "fs/tree/uploads.h"
 #include "fs/writer.h"
-#include "loader/load.h"
+#include "loader/load/load.h"
 
 struct loading {
     struct upload upload;

@@ -9,7 +9,7 @@
 #include "fs/tree/dictionary.h"
 #include "fs/tree/loads.h"
 #include "fs/tree/uploads.h"
-#include "loader/load.h"
+#include "loader/load/load.h"
 
 static const struct fixture fixtures[] = {
     {"stats", &mount_stats_kind},

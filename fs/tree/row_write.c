@@ -3,7 +3,7 @@
 #include "fs/tree/memo.h"
 #include "fs/tree/rows.h"
 #include "fs/writer.h"
-#include "loader/load.h"
+#include "loader/load/load.h"
 
 struct row_write {
     struct memo memo;

@@ -1,7 +1,7 @@
 #include "loader/query/probe_name.h"
 
 #include "dict/type/type.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 const char *probe_name(const struct schema *schema, size_t part)
 {

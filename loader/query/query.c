@@ -9,9 +9,9 @@
 #include <inttypes.h>
 
 #include "dict/base/limit.h"
-#include "loader/pipeline.h"
 #include "loader/query/answer.h"
 #include "loader/query/query_chunk.h"
+#include "loader/read/pipeline.h"
 
 #define LEAST_CHUNK (32 * KIB)
 #define MOST_CHUNK (128 * KIB)

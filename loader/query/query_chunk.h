@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "loader/query/question.h"
+#include "loader/query/plan.h"
 
 struct query_chunk {
     struct buffer input; /* the lines, which the sheet's `rest` must be set to */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "dict/version/version.h"
-#include "loader/read/delimited.h"
-#include "loader/read/json_object.h"
+#include "loader/text/delimited.h"
+#include "loader/text/json.h"
 #include "loader/write/notation.h"
 
 /* Enough lookups at a time to hide the memory's latency, and few enough to stay in the cache. */

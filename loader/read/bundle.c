@@ -2,7 +2,7 @@
 #include "loader/read/bundle.h"
 
 #include "loader/read/sink.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 struct bundle {
     struct sink sink;

@@ -1,7 +1,7 @@
 /* Tells what uncompressed bytes are: a snapshot, a kind of file that holds no table, or text. */
 #include "loader/read/sink.h"
-#include "loader/scan.h"
-#include "loader/snapshot.h"
+#include "loader/snapshot/snapshot.h"
+#include "loader/text/scan.h"
 
 struct snapshot_sink {
     struct sink sink;

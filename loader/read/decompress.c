@@ -5,7 +5,7 @@
 #include <zstd_errors.h>
 
 #include "loader/read/sink.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 #define OUTPUT_SIZE (32 * KIB)
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "loader/read/reader.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 #define PIECE_SIZE (8 * KIB)
 

@@ -7,14 +7,14 @@
  */
 #pragma once
 
-#include "loader/read/intake.h"
-#include "loader/scan.h"
+#include "loader/load/loading.h"
+#include "loader/text/scan.h"
 
 /* The start of a file. Its size depends on nothing but the file's bytes. */
-struct opening {
+struct preview {
     struct span text;
     bool whole;  /* the file ends here */
-    bool utmost; /* no larger opening is to be had */
+    bool utmost; /* no larger preview is to be had */
     size_t used; /* set by the format: what lies before the first row */
 };
 
@@ -42,13 +42,13 @@ struct chunk {
 };
 
 /* Besides 0 and the negative errnos, of which -EBADMSG is a bad row that could be skipped. */
-#define FORMAT_AGAIN 1          /* open: with a larger opening. parse: in the chunk's turn. */
+#define FORMAT_AGAIN 1          /* open: with a larger preview. parse: in the chunk's turn. */
 #define FORMAT_BROKEN (-EPROTO) /* parse: bad input that cannot be skipped */
 
 struct format {
     size_t size; /* of its state, which starts zeroed */
-    bool (*claims)(const struct intake *intake, struct span opening); /* NULL in the last one */
-    int (*open)(void *state, struct intake *intake, struct opening *opening, struct error *error);
+    bool (*claims)(const struct intake *intake, struct span preview); /* NULL in the last one */
+    int (*open)(void *state, struct intake *intake, struct preview *preview, struct error *error);
 
     /* The size of the whole rows at the start of a text that may go on. */
     size_t (*cut)(const void *state, struct span text);

@@ -4,14 +4,14 @@
  */
 #include <inttypes.h>
 
-#include "loader/read/recipe.h"
-#include "loader/read/sniff.h"
+#include "loader/detect/sniff.h"
+#include "loader/load/column_map.h"
 
 struct delimited {
     struct dialect dialect;
     size_t width;
     bool plain;
-    struct recipe recipe;
+    struct column_map map;
     atomic_bool told_of_escapes;
 };
 
@@ -39,9 +39,9 @@ static int map_by_position(struct delimited *delimited, struct intake *intake, s
 
     if (r < 0)
         return r;
-    recipe_init(&delimited->recipe, schema, intake->options.change, NULL);
+    column_map_init(&delimited->map, schema, intake->options.change, NULL);
     for (size_t part = 0; keys_alone && part < schema->part_count; part++)
-        delimited->recipe.parts[part] = (uint16_t)part;
+        delimited->map.parts[part] = (uint16_t)part;
     if (!keys_alone)
         delimited->width = schema->column_count;
     return 0;
@@ -53,7 +53,7 @@ static int map_by_name(struct delimited *delimited, struct intake *intake,
     struct span *names = sniffed->sample.cells;
     bool unnamed_key = intake->keyless && !intake_is_bound(intake) && !scan_trim(names[0]).size;
     uint16_t sources[LIMIT_COLUMNS];
-    int r = header_tidy(names, delimited->width, arena, error);
+    int r = header_clean_names(names, delimited->width, arena, error);
 
     if (r == 0 && !intake_is_bound(intake))
         r = intake_bind(intake, names, delimited->width, error);
@@ -70,7 +70,7 @@ static int map_by_name(struct delimited *delimited, struct intake *intake,
         return map_by_position(delimited, intake, error);
     r = header_match(intake, names, delimited->width, sources, error);
     if (r == 0)
-        recipe_init(&delimited->recipe, intake->schema, intake->options.change, sources);
+        column_map_init(&delimited->map, intake->schema, intake->options.change, sources);
     return r;
 }
 
@@ -83,18 +83,18 @@ static int take_header(struct delimited *delimited, struct intake *intake, struc
     return r < 0 ? r : map_by_name(delimited, intake, sniffed, arena, error);
 }
 
-static int delimited_open(void *state, struct intake *intake, struct opening *opening,
+static int delimited_open(void *state, struct intake *intake, struct preview *preview,
                           struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {.grant = &intake->grant};
     struct delimited *delimited = state;
     struct sniffed sniffed;
-    int r = sniff(intake, opening, &arena, &sniffed, error);
+    int r = sniff(intake, preview, &arena, &sniffed, error);
 
     if (r != 0)
         return r;
 
-    struct span above = span_between(opening->text.data, sniffed.table.data);
+    struct span above = span_between(preview->text.data, sniffed.table.data);
     uint64_t line = 1 + scan_count_lines(above);
 
     delimited->dialect = sniffed.dialect;
@@ -107,9 +107,9 @@ static int delimited_open(void *state, struct intake *intake, struct opening *op
     else if (sniffed.width > 0)
         r = sniffed.verdict.header ? take_header(delimited, intake, &sniffed, &arena, error)
                                    : map_by_position(delimited, intake, error);
-    else if (!opening->whole && above.size < opening->text.size - intake->row_limit)
-        r = format_refuse_long_row(intake, span_from(opening->text, above.size), error);
-    else if (!opening->whole)
+    else if (!preview->whole && above.size < preview->text.size - intake->row_limit)
+        r = format_refuse_long_row(intake, span_from(preview->text, above.size), error);
+    else if (!preview->whole)
         r = error_set(error, -EBADMSG, "no row begins within the limit of %zu KiB",
                       intake->row_limit / KIB);
     if (r < 0)
@@ -118,7 +118,7 @@ static int delimited_open(void *state, struct intake *intake, struct opening *op
         sample_suggest_key(&sniffed.sample, sniffed.verdict.header, intake);
     delimited->plain = sniffed.width > 0 && dialect_is_plain(&sniffed.dialect) &&
                        (sniffed.dialect.kind == DELIMITER_BYTE || delimited->width == 1);
-    opening->used = (size_t)(sniffed.table.data - opening->text.data);
+    preview->used = (size_t)(sniffed.table.data - preview->text.data);
     return 0;
 }
 
@@ -163,19 +163,20 @@ ALWAYS_INLINE const char *split_plain(struct plain_rules rules, const char *row,
 }
 
 /* The hot loop. It writes records for as long as rows are plain and the buffer has room. */
-ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, const struct plain_rules *given,
+ALWAYS_INLINE void put_plain_rows(const struct column_map *map, const struct plain_rules *given,
                                   size_t width, bool pair, struct chunk *chunk, struct span *cells)
 {
     const struct plain_rules rules = *given;
     const char *row = chunk->rest.data, *next;
     char *out = chunk->records.data + chunk->records.size, *end;
     const char *out_end = chunk->records.data + chunk->records.capacity;
-    ptrdiff_t overhead = (ptrdiff_t)recipe_overhead(recipe);
+    ptrdiff_t overhead = (ptrdiff_t)column_map_overhead(map);
     uint64_t rows = 0;
 
-    while (
-        (next = split_plain(rules, row, cells, width)) && next - row + overhead <= out_end - out &&
-        (end = pair ? recipe_put_pair(recipe, cells, out) : recipe_put_plain(recipe, cells, out))) {
+    while ((next = split_plain(rules, row, cells, width)) &&
+           next - row + overhead <= out_end - out &&
+           (end = pair ? column_map_put_pair(map, cells, out)
+                       : column_map_put_plain(map, cells, out))) {
         out = end;
         row = next;
         rows++;
@@ -187,11 +188,11 @@ ALWAYS_INLINE void put_plain_rows(const struct recipe *recipe, const struct plai
 
 /* Out of line, so that the loop has the registers to itself and keeps both cells in them. */
 static __attribute__((noinline)) void
-put_pairs(const struct recipe *recipe, const struct plain_rules *rules, struct chunk *chunk)
+put_pairs(const struct column_map *map, const struct plain_rules *rules, struct chunk *chunk)
 {
     struct span cells[2];
 
-    put_plain_rows(recipe, rules, ARRAY_SIZE(cells), true, chunk, cells);
+    put_plain_rows(map, rules, ARRAY_SIZE(cells), true, chunk, cells);
 }
 
 static void parse_plain_rows(const struct delimited *delimited, const struct plain_rules *rules,
@@ -199,10 +200,10 @@ static void parse_plain_rows(const struct delimited *delimited, const struct pla
 {
     const char *start = chunk->rest.data;
 
-    if (delimited->width == 2 && recipe_is_pair(&delimited->recipe))
-        put_pairs(&delimited->recipe, rules, chunk);
+    if (delimited->width == 2 && column_map_is_pair(&delimited->map))
+        put_pairs(&delimited->map, rules, chunk);
     else
-        put_plain_rows(&delimited->recipe, rules, delimited->width, false, chunk, cells);
+        put_plain_rows(&delimited->map, rules, delimited->width, false, chunk, cells);
     if (chunk->rest.data != start)
         chunk_took_rows(chunk, start);
 }
@@ -248,7 +249,7 @@ static int parse_any_row(const struct delimited *delimited, const struct intake 
         return row.open || scan_count_lines(row.text) > 0 ? FORMAT_BROKEN : r;
     if (!delimited_fits(&row, delimited->width))
         return refuse_width(delimited, &row, &chunk->error);
-    return recipe_put(&delimited->recipe, cells, NULL, chunk);
+    return column_map_put(&delimited->map, cells, NULL, chunk);
 }
 
 /* Takes one row or more, each by the fastest way that suits it. */
@@ -257,7 +258,7 @@ static int parse_rows(const struct delimited *delimited, const struct intake *in
 {
     if (!delimited->plain || chunk->rest.data[0] == rules->special)
         return parse_any_row(delimited, intake, chunk, cells);
-    if (delimited->recipe.plain && chunk->records.data)
+    if (delimited->map.plain && chunk->records.data)
         parse_plain_rows(delimited, rules, chunk, cells);
 
     const char *start = chunk->rest.data,
@@ -267,7 +268,7 @@ static int parse_rows(const struct delimited *delimited, const struct intake *in
         return chunk->rest.size > 0 ? parse_any_row(delimited, intake, chunk, cells) : 0;
     chunk->rest = span_between(next, rules->end);
     chunk_took_rows(chunk, start);
-    return recipe_put(&delimited->recipe, cells, NULL, chunk);
+    return column_map_put(&delimited->map, cells, NULL, chunk);
 }
 
 /* The first cell that is \N, or NULL. */

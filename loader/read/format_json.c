@@ -1,13 +1,13 @@
 /*
- * JSON rows. A first load takes its columns from the objects of the opening, and adds one for each
+ * JSON rows. A first load takes its columns from the objects of the preview, and adds one for each
  * new field that it meets later. A chunk parsed out of its turn stops at such a field, so the
  * columns are numbered in file order whatever the threads do.
  */
 #include <inttypes.h>
 
-#include "loader/read/header.h"
-#include "loader/read/json_shape.h"
-#include "loader/read/recipe.h"
+#include "loader/detect/header.h"
+#include "loader/detect/json_shape.h"
+#include "loader/load/column_map.h"
 
 /* How far a first load looks for fields that its settings name. */
 #define SEARCH_BYTES (1024 * KIB)
@@ -21,7 +21,7 @@ struct json {
 struct fields {
     struct intake *intake;
     const struct schema *schema;
-    struct recipe recipe;
+    struct column_map map;
     struct json_object object;
     size_t count;
     struct span names[LIMIT_COLUMNS];
@@ -36,7 +36,7 @@ static void fields_refresh(struct fields *fields)
     fields->count = fields->schema->column_count;
     for (size_t i = 0; i < fields->count; i++)
         fields->names[i] = span_of(fields->schema->columns[i].name);
-    recipe_init(&fields->recipe, fields->schema, fields->intake->options.change, NULL);
+    column_map_init(&fields->map, fields->schema, fields->intake->options.change, NULL);
 }
 
 static void fields_init(struct fields *fields, struct intake *intake)
@@ -104,9 +104,8 @@ static int copy_to_sample(struct fields *fields, struct sample *sample, struct a
 }
 
 /* Learns the names in the good objects of the text, and takes the first few as a sample. */
-static int survey_objects(struct fields *fields, const struct json_shape *shape, struct span text,
-                          bool last, struct sample *sample, struct arena *arena,
-                          struct error *error)
+static int learn_objects(struct fields *fields, const struct json_shape *shape, struct span text,
+                         bool last, struct sample *sample, struct arena *arena, struct error *error)
 {
     struct span row;
     bool closed = false;
@@ -129,18 +128,18 @@ static int survey_objects(struct fields *fields, const struct json_shape *shape,
 }
 
 static int bind_fields(const struct json *json, struct intake *intake,
-                       const struct opening *opening, struct error *error)
+                       const struct preview *preview, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {.grant = &intake->grant};
     CLEANUP(fields_free) struct fields fields;
     struct sample sample = {0};
-    bool may_wait = !opening->utmost && opening->text.size < SEARCH_BYTES;
+    bool may_wait = !preview->utmost && preview->text.size < SEARCH_BYTES;
 
     fields_init(&fields, intake);
     intake->learning = true;
 
-    int r = survey_objects(&fields, json->shape, span_from(opening->text, opening->used),
-                           opening->whole, &sample, &arena, error);
+    int r = learn_objects(&fields, json->shape, span_from(preview->text, preview->used),
+                          preview->whole, &sample, &arena, error);
 
     if (r == 0 && may_wait && sample.rows < SAMPLE_ROWS)
         r = FORMAT_AGAIN;
@@ -164,25 +163,25 @@ static int bind_pairs(struct intake *intake, struct error *error)
                      "column of each; if the object is a row, name the file .jsonl");
 }
 
-static bool json_claims(const struct intake *intake, struct span opening)
+static bool json_claims(const struct intake *intake, struct span preview)
 {
     enum extension extension = intake->name.extension;
 
     return extension == EXTENSION_JSON || extension == EXTENSION_JSON_LINES ||
            (intake->schema->reading.delimiter_kind == DELIMITER_AUTO &&
-            json_shape_is_likely(opening));
+            json_shape_is_likely(preview));
 }
 
-static int json_open(void *state, struct intake *intake, struct opening *opening,
+static int json_open(void *state, struct intake *intake, struct preview *preview,
                      struct error *error)
 {
     struct json *json = state;
-    int r = json_shape_find(intake, opening, &json->shape, error);
+    int r = json_shape_find(intake, preview, &json->shape, error);
 
     if (r == 0 && json->shape->pairs)
         r = bind_pairs(intake, error);
     else if (r == 0 && !intake_is_bound(intake))
-        r = bind_fields(json, intake, opening, error);
+        r = bind_fields(json, intake, preview, error);
     if (r == 0)
         intake_note(intake, "read as JSON: %s", json->shape->description);
     return r;
@@ -253,7 +252,7 @@ static int put_object(struct json *json, struct fields *fields, struct chunk *ch
         fields->texts[columns[i]] = member->text;
         fields->bare[columns[i]] = member->bare;
     }
-    return recipe_put(&fields->recipe, fields->texts, fields->bare, chunk);
+    return column_map_put(&fields->map, fields->texts, fields->bare, chunk);
 }
 
 static int parse_object(struct json *json, struct fields *fields, struct span row,
@@ -277,7 +276,7 @@ static int parse_object(struct json *json, struct fields *fields, struct span ro
 static int parse_pair(struct fields *fields, struct span row, struct chunk *chunk)
 {
     char *braced = arena_alloc(&chunk->scratch, row.size + 2);
-    size_t key = fields->recipe.parts[0], value = key == 0;
+    size_t key = fields->map.parts[0], value = key == 0;
     struct span text = {braced, row.size + 2};
 
     if (!braced)
@@ -295,7 +294,7 @@ static int parse_pair(struct fields *fields, struct span row, struct chunk *chun
     fields->bare[key] = false;
     fields->texts[value] = fields->object.members->text;
     fields->bare[value] = fields->object.members->bare;
-    return recipe_put(&fields->recipe, fields->texts, fields->bare, chunk);
+    return column_map_put(&fields->map, fields->texts, fields->bare, chunk);
 }
 
 static int json_parse(void *state, struct intake *intake, struct chunk *chunk)

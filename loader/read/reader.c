@@ -1,16 +1,16 @@
 /*
- * Text gathers in `pending`. The format is decided on an opening of it: one line at first, and more
+ * Text gathers in `pending`. The format is decided on a preview of it: one line at first, and more
  * for as long as the format asks. From then on, whenever there is enough for a chunk, its whole
- * rows go to the crew and the unfinished one stays.
+ * rows go to the parsers and the unfinished one stays.
  */
 #include "loader/read/reader.h"
 
 #include <inttypes.h>
 
-#include "loader/read/crew.h"
+#include "loader/read/parse_pool.h"
 
-/* The second opening has this many lines, or as many KiB if that is less. Later ones double. */
-#define OPENING_LINES 64
+/* The second preview has this many lines, or as many KiB if that is less. Later ones double. */
+#define PREVIEW_LINES 64
 
 /* An unfinished row this long is not searched for its end again until it has grown by a quarter. */
 #define LONG_ROW (4 * KIB)
@@ -21,13 +21,13 @@ struct reader {
     uint64_t line;     /* of its start */
     size_t unfinished; /* how much of it was last found to hold no whole row */
 
-    size_t lines_wanted; /* of the next opening */
+    size_t lines_wanted; /* of the next preview */
     size_t lines_found;
     size_t searched;
 
     const struct format *format; /* or NULL while undecided */
     void *state;
-    struct crew *crew;
+    struct parse_pool *parsers;
 };
 
 static const struct format *const formats[] = {&format_json, &format_delimited};
@@ -44,11 +44,11 @@ static struct span without_final_cr(struct span text)
     return text;
 }
 
-/* False if the next opening has not all come yet. */
-static bool find_opening(struct reader *reader, bool ended, struct opening *opening)
+/* False if the next preview has not all come yet. */
+static bool find_preview(struct reader *reader, bool ended, struct preview *preview)
 {
-    size_t utmost = reader->sink.intake->row_limit + OPENING_LINES * KIB;
-    size_t most = MIN(MAX(reader->lines_wanted, OPENING_LINES) * KIB, utmost);
+    size_t utmost = reader->sink.intake->row_limit + PREVIEW_LINES * KIB;
+    size_t most = MIN(MAX(reader->lines_wanted, PREVIEW_LINES) * KIB, utmost);
     struct span text = buffer_span(&reader->pending);
     size_t size = MIN(text.size, most);
 
@@ -58,51 +58,51 @@ static bool find_opening(struct reader *reader, bool ended, struct opening *open
         reader->searched = end ? (size_t)(end + 1 - text.data) : size;
         reader->lines_found += end != NULL;
     }
-    *opening = (struct opening){.text = {text.data, reader->searched}};
+    *preview = (struct preview){.text = {text.data, reader->searched}};
     if (reader->lines_found == reader->lines_wanted)
         return true;
     if (text.size > most) {
-        opening->text = without_final_cr(opening->text);
-        opening->utmost = most == utmost;
+        preview->text = without_final_cr(preview->text);
+        preview->utmost = most == utmost;
         return true;
     }
-    opening->whole = opening->utmost = true;
+    preview->whole = preview->utmost = true;
     return ended;
 }
 
-static int open_format(struct reader *reader, struct opening *opening, struct error *error)
+static int open_format(struct reader *reader, struct preview *preview, struct error *error)
 {
     struct intake *intake = reader->sink.intake;
     const struct format *const *format = formats;
 
     /* The last format takes what no other claims. */
-    while (format + 1 < formats + ARRAY_SIZE(formats) && !(*format)->claims(intake, opening->text))
+    while (format + 1 < formats + ARRAY_SIZE(formats) && !(*format)->claims(intake, preview->text))
         format++;
     free(reader->state);
     reader->state = calloc(1, (*format)->size);
     if (!reader->state)
         return error_memory(error);
 
-    int r = (*format)->open(reader->state, intake, opening, error);
+    int r = (*format)->open(reader->state, intake, preview, error);
 
     if (r != 0)
         return r == FORMAT_BROKEN ? -EBADMSG : r;
     reader->format = *format;
-    reader->line += scan_count_lines((struct span){opening->text.data, opening->used});
-    buffer_consume(&reader->pending, opening->used);
-    return crew_new(intake, *format, reader->state, &reader->crew, error);
+    reader->line += scan_count_lines((struct span){preview->text.data, preview->used});
+    buffer_consume(&reader->pending, preview->used);
+    return parse_pool_new(intake, *format, reader->state, &reader->parsers, error);
 }
 
 static int decide_format(struct reader *reader, bool ended, struct error *error)
 {
-    struct opening opening;
+    struct preview preview;
 
-    while (!reader->format && find_opening(reader, ended, &opening)) {
-        int r = open_format(reader, &opening, error);
+    while (!reader->format && find_preview(reader, ended, &preview)) {
+        int r = open_format(reader, &preview, error);
 
         if (r < 0)
             return r;
-        reader->lines_wanted = MAX(2 * reader->lines_wanted, OPENING_LINES);
+        reader->lines_wanted = MAX(2 * reader->lines_wanted, PREVIEW_LINES);
     }
     return 0;
 }
@@ -112,7 +112,7 @@ static int submit(struct reader *reader, size_t size, bool last, struct error *e
     uint64_t line = reader->line;
 
     reader->line += scan_count_lines((struct span){reader->pending.data, size});
-    return crew_submit(reader->crew, &reader->pending, size, line, last, error);
+    return parse_pool_submit(reader->parsers, &reader->pending, size, line, last, error);
 }
 
 static int submit_whole_rows(struct reader *reader, struct error *error)
@@ -125,7 +125,7 @@ static int submit_whole_rows(struct reader *reader, struct error *error)
     reader->unfinished = reader->pending.size;
     if (r < 0 || text.size - size <= intake->row_limit)
         return r;
-    r = crew_drain(reader->crew, error);
+    r = parse_pool_drain(reader->parsers, error);
     if (r < 0)
         return r;
     format_refuse_long_row(intake, buffer_span(&reader->pending), error);
@@ -144,7 +144,7 @@ static int reader_write(struct sink *sink, struct span bytes, struct error *erro
 {
     struct reader *reader = CONTAINER_OF(sink, struct reader, sink);
     struct buffer *pending = &reader->pending;
-    size_t chunk_size = crew_chunk_size(sink->intake);
+    size_t chunk_size = parse_pool_chunk_size(sink->intake);
     int r = 0;
 
     while (r == 0 && bytes.size > 0) {
@@ -162,12 +162,12 @@ static int reader_write(struct sink *sink, struct span bytes, struct error *erro
 
 int reader_flush(struct reader *reader, struct error *error)
 {
-    if (!reader->crew)
+    if (!reader->parsers)
         return 0;
 
     int r = reader->pending.size >= next_search(reader) ? submit_whole_rows(reader, error) : 0;
 
-    return r < 0 ? r : crew_drain(reader->crew, error);
+    return r < 0 ? r : parse_pool_drain(reader->parsers, error);
 }
 
 static int reader_end(struct sink *sink, struct error *error)
@@ -179,14 +179,14 @@ static int reader_end(struct sink *sink, struct error *error)
         r = submit_whole_rows(reader, error);
     if (r == 0)
         r = submit(reader, reader->pending.size, true, error);
-    return r < 0 ? r : crew_drain(reader->crew, error);
+    return r < 0 ? r : parse_pool_drain(reader->parsers, error);
 }
 
 static void reader_release(struct sink *sink)
 {
     struct reader *reader = CONTAINER_OF(sink, struct reader, sink);
 
-    crew_free(reader->crew);
+    parse_pool_free(reader->parsers);
     free(reader->state);
     buffer_free(&reader->pending);
     sink->intake->reader = NULL;

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "loader/read/intake.h"
+#include "loader/load/loading.h"
 
 struct sink {
     const struct sink_operations *operations;

@@ -6,7 +6,7 @@
 #include "loader/write/export.h"
 
 #include "dict/base/limit.h"
-#include "loader/snapshot.h"
+#include "loader/snapshot/snapshot.h"
 #include "loader/write/render.h"
 
 #define LOOK_BACK (64 * KIB)

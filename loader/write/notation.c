@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 /* What stands in the output for the first `taken` bytes of a text. It is never shorter. */
 struct spelling {

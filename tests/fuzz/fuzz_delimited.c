@@ -1,5 +1,5 @@
 /* Cutting a text into chunks must agree with splitting it into rows. Byte 0 picks a dialect. */
-#include "loader/read/delimited.h"
+#include "loader/text/delimited.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

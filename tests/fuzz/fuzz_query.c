@@ -3,7 +3,7 @@
  * .hits and .misses together have the lines of the whole answer.
  */
 #include "loader/query/query.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 #include "tests/unit/trial.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 /* Loads the input as a snapshot, with its sizes and checksums made right. What loads must read. */
 #include "dict/catalog/catalog.h"
-#include "loader/load.h"
-#include "loader/snapshot_format.h"
+#include "loader/load/load.h"
+#include "loader/snapshot/snapshot_format.h"
 #include "tests/fuzz/stored.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

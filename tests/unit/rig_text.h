@@ -1,7 +1,7 @@
 /* Filling a rig from a file's text, and comparing the text that comes out. */
 #pragma once
 
-#include "loader/load.h"
+#include "loader/load/load.h"
 #include "tests/unit/rig.h"
 
 static inline void rig_ignore_note(UNUSED void *context, UNUSED const char *message)

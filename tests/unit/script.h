@@ -14,8 +14,8 @@
 #include "dict/catalog/compactor.h"
 #include "dict/image/image_parts.h"
 #include "dict/store/store.h"
-#include "loader/load.h"
-#include "loader/snapshot.h"
+#include "loader/load/load.h"
+#include "loader/snapshot/snapshot.h"
 #include "tests/unit/check.h"
 
 #define assert_done(call, error)                        \

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "dict/base/digits.h"
-#include "loader/read/delimited.h"
+#include "loader/text/delimited.h"
 #include "tests/unit/check.h"
 
 /* In a block of its exact size plus `slack`, so that AddressSanitizer sees any read past that. */

@@ -1,5 +1,5 @@
 /* A snapshot gives back its version, and any change to its bytes is refused. */
-#include "loader/snapshot_format.h"
+#include "loader/snapshot/snapshot_format.h"
 #include "tests/unit/script.h"
 
 /* Makes "a", in runs that overwrite and delete each other's rows, and takes its snapshot. */

@@ -6,7 +6,7 @@
 
 #include "dict/catalog/catalog.h"
 #include "dict/catalog/commit.h"
-#include "loader/load.h"
+#include "loader/load/load.h"
 #include "loader/write/render.h"
 
 struct trial {

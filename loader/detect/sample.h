@@ -1,7 +1,7 @@
 /* The first rows of a file, as evidence of what its columns are. */
 #pragma once
 
-#include "loader/read/intake.h"
+#include "loader/load/loading.h"
 
 #define SAMPLE_ROWS 64
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loader/read/format.h"
-#include "loader/read/json_object.h"
+#include "loader/text/json.h"
 
 struct json_shape {
     const char *description;
@@ -14,8 +14,8 @@ struct json_shape {
 /* Whether a text starts like JSON rows, and not like a table whose first cell has a bracket. */
 bool json_shape_is_likely(struct span text);
 
-/* Returns 0, FORMAT_AGAIN or a negative errno, and sets opening->used. */
-int json_shape_find(struct intake *intake, struct opening *opening, const struct json_shape **shape,
+/* Returns 0, FORMAT_AGAIN or a negative errno, and sets preview->used. */
+int json_shape_find(struct intake *intake, struct preview *preview, const struct json_shape **shape,
                     struct error *error);
 
 size_t json_shape_cut(const struct json_shape *shape, struct span text);

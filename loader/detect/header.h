@@ -1,7 +1,7 @@
 /* Whether the first row of delimited text names the columns, and which column each name is. */
 #pragma once
 
-#include "loader/read/sample.h"
+#include "loader/detect/sample.h"
 
 struct verdict {
     bool header;
@@ -10,10 +10,10 @@ struct verdict {
     const char *reason;
 };
 
-struct verdict header_judge(const struct intake *intake, const struct sample *sample);
+struct verdict detect_header(const struct intake *intake, const struct sample *sample);
 
 /* Trims a header's names in place. Empty ones become c1, c2, ... and a repeated A becomes A_2. */
-int header_tidy(struct span *names, size_t count, struct arena *arena, struct error *error);
+int header_clean_names(struct span *names, size_t count, struct arena *arena, struct error *error);
 
 /* The index of a name: spelled exactly so, else in any letter case or padding. Else `count`. */
 size_t header_find(const struct span *names, size_t count, struct span name);
@@ -22,6 +22,6 @@ size_t header_find_exactly(const struct span *names, size_t count, struct span n
 /* Whether a row holds any of the columns' names; stand-in names count only all together. */
 bool header_is_known(const struct schema *schema, const struct span *names, size_t count);
 
-/* Finds the index of each column's name, for recipe_init. Fails if a needed one is missing. */
+/* Finds the index of each column's name, for column_map_init. Fails if a needed one is missing. */
 int header_match(const struct intake *intake, const struct span *names, size_t count,
                  uint16_t *sources, struct error *error);

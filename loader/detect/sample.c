@@ -3,12 +3,12 @@
  * figures, addresses or codes votes for a header if it has a word on top, and against one if the
  * top cell is like the rest. A tie goes against: a header taken for a row loses nothing.
  */
-#include "loader/read/sample.h"
+#include "loader/detect/sample.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 enum shape {
     SHAPE_NOTHING, /* empty, or a word for that */

@@ -1,9 +1,9 @@
-#include "loader/read/header.h"
+#include "loader/detect/header.h"
 
 #include <stdio.h>
 
 #include "dict/base/spelling.h"
-#include "loader/read/recipe.h"
+#include "loader/load/column_map.h"
 
 size_t header_find_exactly(const struct span *names, size_t count, struct span name)
 {
@@ -56,7 +56,7 @@ static bool has_stand_ins(const struct sample *sample, bool csv)
     return sample->width > 1;
 }
 
-struct verdict header_judge(const struct intake *intake, const struct sample *sample)
+struct verdict detect_header(const struct intake *intake, const struct sample *sample)
 {
     const struct schema *schema = intake->schema;
     bool csv = intake->name.extension == EXTENSION_CSV;
@@ -85,7 +85,7 @@ struct verdict header_judge(const struct intake *intake, const struct sample *sa
     return (struct verdict){false, .presumed = true, .reason = "nothing marks it as a header"};
 }
 
-int header_tidy(struct span *names, size_t count, struct arena *arena, struct error *error)
+int header_clean_names(struct span *names, size_t count, struct arena *arena, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct span stem = names[i] = scan_trim(names[i]);
@@ -128,7 +128,7 @@ int header_match(const struct intake *intake, const struct span *names, size_t c
                              "the header lacks the column %s. If the row is data, write `header "
                              "no`; to pass over it and take the columns in order, `skip 1` as well",
                              excerpt(name).text);
-        sources[i] = found ? (uint16_t)index : RECIPE_NONE;
+        sources[i] = found ? (uint16_t)index : UNMAPPED;
         if (found)
             taken[index] = true;
         unknown -= found;

@@ -1,4 +1,4 @@
-#include "loader/read/recipe.h"
+#include "loader/load/column_map.h"
 
 #include "dict/schema/key.h"
 
@@ -6,7 +6,7 @@ static uint16_t source_of(const struct schema *schema, const struct column *colu
                           const uint16_t *sources)
 {
     if (column->role == ROLE_COUNT)
-        return RECIPE_NONE;
+        return UNMAPPED;
 
     size_t index = (size_t)(column - schema->columns);
 
@@ -20,20 +20,20 @@ static bool is_plain(const struct column *column)
     return type == &type_text || (type->most > 0 && !type->scaled);
 }
 
-void recipe_init(struct recipe *recipe, const struct schema *schema, enum change change,
-                 const uint16_t *sources)
+void column_map_init(struct column_map *map, const struct schema *schema, enum change change,
+                     const uint16_t *sources)
 {
-    recipe->schema = schema;
-    recipe->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
-    recipe->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
-    recipe->plain = schema->part_count == 1 && is_plain(schema->parts[0]) && !recipe->with_lines;
+    map->schema = schema;
+    map->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
+    map->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
+    map->plain = schema->part_count == 1 && is_plain(schema->parts[0]) && !map->with_lines;
     for (size_t part = 0; part < schema->part_count; part++)
-        recipe->parts[part] = source_of(schema, schema->parts[part], sources);
-    for (size_t slot = 0; slot < recipe->value_count; slot++) {
+        map->parts[part] = source_of(schema, schema->parts[part], sources);
+    for (size_t slot = 0; slot < map->value_count; slot++) {
         const struct column *column = schema->slots[slot];
 
-        recipe->slots[slot] = source_of(schema, column, sources);
-        recipe->plain &= is_plain(column);
+        map->slots[slot] = source_of(schema, column, sources);
+        map->plain &= is_plain(column);
     }
 }
 
@@ -52,15 +52,15 @@ ALWAYS_INLINE int parse_cell(const struct column *column, struct span text, stru
     return error_prefix(&chunk->error, r, "column %s: ", excerpt(span_of(column->name)).text);
 }
 
-static int parse_key(const struct recipe *recipe, const struct span *texts, const bool *bare,
+static int parse_key(const struct column_map *map, const struct span *texts, const bool *bare,
                      struct chunk *chunk, struct cell *key, uint8_t *mark)
 {
-    const struct schema *schema = recipe->schema;
+    const struct schema *schema = map->schema;
     struct cell parts[LIMIT_COLUMNS + 1];
 
     for (size_t part = 0; part < schema->part_count; part++) {
         const struct column *column = schema->parts[part];
-        struct span text = texts[recipe->parts[part]];
+        struct span text = texts[map->parts[part]];
 
         if (UNLIKELY(!text.data) && column->role == ROLE_KEY)
             return error_set(&chunk->error, -EBADMSG,
@@ -71,7 +71,7 @@ static int parse_key(const struct recipe *recipe, const struct span *texts, cons
 
         if (r < 0)
             return r;
-        if (bare && bare[recipe->parts[part]] && column->type == &type_text)
+        if (bare && bare[map->parts[part]] && column->type == &type_text)
             *mark |= (uint8_t)MARK_JSON_KEY(part);
     }
     return key_join(schema, parts, &chunk->scratch, key, &chunk->error);
@@ -92,27 +92,26 @@ static int parse_value(const struct column *column, struct span text, bool bare,
     return r;
 }
 
-int recipe_put(const struct recipe *recipe, const struct span *texts, const bool *bare,
-               struct chunk *chunk)
+int column_map_put(const struct column_map *map, const struct span *texts, const bool *bare,
+                   struct chunk *chunk)
 {
     struct cell key = CELL_EMPTY, values[LIMIT_COLUMNS + 1];
     uint8_t mark = 0;
-    int r = parse_key(recipe, texts, bare, chunk, &key, &mark);
+    int r = parse_key(map, texts, bare, chunk, &key, &mark);
 
-    for (size_t slot = 0; r == 0 && slot < recipe->value_count; slot++) {
-        size_t source = recipe->slots[slot];
+    for (size_t slot = 0; r == 0 && slot < map->value_count; slot++) {
+        size_t source = map->slots[slot];
 
-        if (source == RECIPE_NONE)
+        if (source == UNMAPPED)
             values[slot] = cell_number(1);
         else
-            r = parse_value(recipe->schema->slots[slot], texts[source], bare && bare[source], chunk,
+            r = parse_value(map->schema->slots[slot], texts[source], bare && bare[source], chunk,
                             &values[slot]);
     }
     if (r != 0)
         return r;
-    record_append(&chunk->records, key, mark,
-                  recipe->with_lines ? chunk_line(chunk, chunk->place) : 0, values,
-                  recipe->value_count);
+    record_append(&chunk->records, key, mark, map->with_lines ? chunk_line(chunk, chunk->place) : 0,
+                  values, map->value_count);
     chunk->rows++;
     return chunk->records.failed ? error_memory(&chunk->error) : 0;
 }

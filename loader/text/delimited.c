@@ -2,7 +2,7 @@
  * One walk over a row serves both to find where it ends and to split it, so the two always agree.
  * A quote is special only at the start of a cell; anywhere else it is data.
  */
-#include "loader/read/delimited.h"
+#include "loader/text/delimited.h"
 
 #include <ctype.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dict/schema/schema.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 /* How one file is written. CSV is {DELIMITER_BYTE, ',', .quotes = true}. */
 struct dialect {

@@ -2,13 +2,13 @@
  * yajl checks the grammar and decodes strings. It does not check its allocations, so it gets its
  * memory from an arena, and a failure jumps out of it with nothing left to free.
  */
-#include "loader/read/json_object.h"
+#include "loader/text/json.h"
 
 #include <setjmp.h>
 #include <yajl/yajl_parse.h>
 
 #include "dict/base/limit.h"
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 struct parse {
     struct json_object *object;

@@ -1,8 +1,8 @@
-#include "loader/read/crew.h"
+#include "loader/read/parse_pool.h"
 
 #include <inttypes.h>
 
-#include "loader/pipeline.h"
+#include "loader/read/pipeline.h"
 
 /* A chunk and its records should stay in a core's own cache. */
 #define CHUNK_MOST (256 * KIB)
@@ -14,7 +14,7 @@
 #define CHUNKS_PER_THREAD 4
 #define SKIPS_LOGGED 100
 
-struct crew {
+struct parse_pool {
     struct intake *intake;
     const struct format *format;
     void *state;
@@ -29,7 +29,7 @@ struct crew {
     struct chunk chunks[];
 };
 
-size_t crew_chunk_size(const struct intake *intake)
+size_t parse_pool_chunk_size(const struct intake *intake)
 {
     size_t size = CLAMP(intake->grant.reserved / 64, CHUNK_LEAST, CHUNK_MOST);
 
@@ -47,16 +47,16 @@ int format_refuse_long_row(const struct intake *intake, struct span row, struct 
 
 static void work(void *context, size_t slot)
 {
-    struct crew *crew = context;
-    struct chunk *chunk = &crew->chunks[slot];
+    struct parse_pool *parsers = context;
+    struct chunk *chunk = &parsers->chunks[slot];
 
     chunk->utf8_size = scan_utf8(chunk->rest);
-    chunk->status = crew->format->parse(crew->state, crew->intake, chunk);
+    chunk->status = parsers->format->parse(parsers->state, parsers->intake, chunk);
 }
 
-static int add_records(struct crew *crew, struct chunk *chunk, struct error *error)
+static int add_records(struct parse_pool *parsers, struct chunk *chunk, struct error *error)
 {
-    int r = intake_add(crew->intake, buffer_span(&chunk->records), chunk->rows, error);
+    int r = intake_add(parsers->intake, buffer_span(&chunk->records), chunk->rows, error);
 
     chunk->rows = 0;
     buffer_clear(&chunk->records);
@@ -82,32 +82,32 @@ static int judge_failure(struct intake *intake, struct chunk *chunk, struct erro
 }
 
 /* A few compressed bytes can stand for blank lines without end, so these count as one long row. */
-static int check_rowless(struct crew *crew, struct chunk *chunk, struct error *error)
+static int check_rowless(struct parse_pool *parsers, struct chunk *chunk, struct error *error)
 {
     struct span text = buffer_span(&chunk->text), filled = chunk->filled;
 
-    if (crew->rowless == 0)
-        crew->rowless_line = chunk_line(chunk, text.data);
-    crew->rowless += filled.data ? (size_t)(filled.data - text.data) : text.size;
-    if (crew->rowless > crew->intake->row_limit)
+    if (parsers->rowless == 0)
+        parsers->rowless_line = chunk_line(chunk, text.data);
+    parsers->rowless += filled.data ? (size_t)(filled.data - text.data) : text.size;
+    if (parsers->rowless > parsers->intake->row_limit)
         return error_set(error, -EBADMSG,
                          "line %" PRIu64
                          ": blank lines and comments go on past the limit of %zu KiB",
-                         crew->rowless_line, crew->intake->row_limit / KIB);
+                         parsers->rowless_line, parsers->intake->row_limit / KIB);
     if (!filled.data)
         return 0;
-    crew->rowless = (size_t)(text.data + text.size - (filled.data + filled.size));
-    if (crew->rowless > 0)
-        crew->rowless_line = chunk_line(chunk, filled.data + filled.size);
+    parsers->rowless = (size_t)(text.data + text.size - (filled.data + filled.size));
+    if (parsers->rowless > 0)
+        parsers->rowless_line = chunk_line(chunk, filled.data + filled.size);
     return 0;
 }
 
-static void check_encoding(struct crew *crew, struct chunk *chunk)
+static void check_encoding(struct parse_pool *parsers, struct chunk *chunk)
 {
-    if (chunk->utf8_size == chunk->text.size || crew->told_of_encoding)
+    if (chunk->utf8_size == chunk->text.size || parsers->told_of_encoding)
         return;
-    crew->told_of_encoding = true;
-    intake_note(crew->intake,
+    parsers->told_of_encoding = true;
+    intake_note(parsers->intake,
                 "line %" PRIu64 " is not UTF-8. Its bytes are kept, but JSON shows them as U+FFFD; "
                 "a setting such as `encoding windows-1252` would convert them",
                 chunk_line(chunk, chunk->text.data + chunk->utf8_size));
@@ -122,80 +122,80 @@ static void chunk_free(struct chunk *chunk)
 
 static int deliver(void *context, size_t slot, struct error *error)
 {
-    struct crew *crew = context;
-    struct chunk *chunk = &crew->chunks[slot];
+    struct parse_pool *parsers = context;
+    struct chunk *chunk = &parsers->chunks[slot];
     int r = 0;
 
-    check_encoding(crew, chunk);
+    check_encoding(parsers, chunk);
     chunk->in_turn = true;
     while (r == 0 && chunk->status != 0) {
         if (chunk->status != FORMAT_AGAIN)
-            r = judge_failure(crew->intake, chunk, error);
+            r = judge_failure(parsers->intake, chunk, error);
         if (r == 0 && chunk_is_full(chunk))
-            r = add_records(crew, chunk, error);
+            r = add_records(parsers, chunk, error);
         if (r == 0)
-            chunk->status = crew->format->parse(crew->state, crew->intake, chunk);
+            chunk->status = parsers->format->parse(parsers->state, parsers->intake, chunk);
     }
     if (r == 0)
-        r = check_rowless(crew, chunk, error);
+        r = check_rowless(parsers, chunk, error);
     if (r == 0)
-        r = add_records(crew, chunk, error);
-    if (chunk->text.capacity > 2 * crew->chunk_size)
+        r = add_records(parsers, chunk, error);
+    if (chunk->text.capacity > 2 * parsers->chunk_size)
         chunk_free(chunk);
     return r;
 }
 
-int crew_new(struct intake *intake, const struct format *format, void *state, struct crew **result,
-             struct error *error)
+int parse_pool_new(struct intake *intake, const struct format *format, void *state,
+                   struct parse_pool **result, struct error *error)
 {
     static const struct pipeline_stages stages = {work, deliver};
     struct pool *pool = dictionary_engine(intake->dictionary)->pool;
-    size_t chunk_size = crew_chunk_size(intake), threads = pool_threads(pool);
+    size_t chunk_size = parse_pool_chunk_size(intake), threads = pool_threads(pool);
     size_t affordable = intake->grant.reserved / 2 / (CHUNK_GROWTH * chunk_size) - 1;
     size_t useful = threads == 1 ? 1 : MIN(CHUNKS_PER_THREAD * threads, PIPELINE_MOST_DEPTH);
     size_t depth = CLAMP(affordable, 1, useful);
-    struct crew *crew = malloc(sizeof(*crew) + depth * sizeof(crew->chunks[0]));
+    struct parse_pool *parsers = malloc(sizeof(*parsers) + depth * sizeof(parsers->chunks[0]));
 
-    if (!crew)
+    if (!parsers)
         return error_memory(error);
-    *crew = (struct crew){intake, format, state, .chunk_size = chunk_size, .depth = depth};
+    *parsers = (struct parse_pool){intake, format, state, .chunk_size = chunk_size, .depth = depth};
     for (size_t i = 0; i < depth; i++)
-        crew->chunks[i] = (struct chunk){
+        parsers->chunks[i] = (struct chunk){
             .text.grant = &intake->grant,
             .records.grant = &intake->grant,
             .scratch.grant = &intake->grant,
             .records_most = 2 * chunk_size,
         };
-    if (pipeline_new(pool, depth, &stages, crew, &crew->pipeline) < 0) {
-        crew_free(crew);
+    if (pipeline_new(pool, depth, &stages, parsers, &parsers->pipeline) < 0) {
+        parse_pool_free(parsers);
         return error_memory(error);
     }
-    *result = crew;
+    *result = parsers;
     return 0;
 }
 
-void crew_free(struct crew *crew)
+void parse_pool_free(struct parse_pool *parsers)
 {
-    if (!crew)
+    if (!parsers)
         return;
-    pipeline_free(crew->pipeline);
-    for (size_t i = 0; i < crew->depth; i++)
-        chunk_free(&crew->chunks[i]);
-    free(crew);
+    pipeline_free(parsers->pipeline);
+    for (size_t i = 0; i < parsers->depth; i++)
+        chunk_free(&parsers->chunks[i]);
+    free(parsers);
 }
 
-int crew_submit(struct crew *crew, struct buffer *text, size_t size, uint64_t line, bool last,
-                struct error *error)
+int parse_pool_submit(struct parse_pool *parsers, struct buffer *text, size_t size, uint64_t line,
+                      bool last, struct error *error)
 {
-    int slot = pipeline_slot(crew->pipeline, error);
+    int slot = pipeline_slot(parsers->pipeline, error);
 
     if (slot < 0)
         return slot;
 
     /* The buffers change places, so that only the unfinished row is copied. */
-    struct chunk *chunk = &crew->chunks[slot];
+    struct chunk *chunk = &parsers->chunks[slot];
     struct buffer spare = chunk->text;
-    bool oversize = size > 2 * crew->chunk_size;
+    bool oversize = size > 2 * parsers->chunk_size;
 
     buffer_clear(&spare);
     buffer_put(&spare, span_from(buffer_span(text), size));
@@ -215,11 +215,11 @@ int crew_submit(struct crew *crew, struct buffer *text, size_t size, uint64_t li
     chunk->in_turn = chunk->closed = false;
 
     /* A small chunk is not worth waking a thread, and several large ones would not fit. */
-    pipeline_submit(crew->pipeline, !last && !oversize && size > crew->chunk_size / 2);
-    return oversize ? crew_drain(crew, error) : 0;
+    pipeline_submit(parsers->pipeline, !last && !oversize && size > parsers->chunk_size / 2);
+    return oversize ? parse_pool_drain(parsers, error) : 0;
 }
 
-int crew_drain(struct crew *crew, struct error *error)
+int parse_pool_drain(struct parse_pool *parsers, struct error *error)
 {
-    return pipeline_drain(crew->pipeline, error);
+    return pipeline_drain(parsers->pipeline, error);
 }

@@ -1,9 +1,9 @@
-/* How the opening of a file looks if it is split by one delimiter. */
+/* How the preview of a file looks if it is split by one delimiter. */
 #pragma once
 
-#include "loader/read/sniff.h"
+#include "loader/detect/sniff.h"
 
-struct survey {
+struct candidate {
     struct dialect dialect;
     struct span table;
     size_t titles;  /* rows above the table */
@@ -17,16 +17,17 @@ struct survey {
     struct verdict verdict;
 };
 
-/* What a survey looks at. */
-struct terrain {
+/* What a candidate looks at. */
+struct evidence {
     const struct intake *intake;
     struct span text;
     bool whole; /* the file ends with it */
     struct arena *arena;
 };
 
-/* Takes the dialect's `kind` and `delimiter` from the survey, and fills in all else. */
-int survey_take(const struct terrain *terrain, struct survey *survey, struct error *error);
+/* Takes the dialect's `kind` and `delimiter` from the candidate, and fills in all else. */
+int candidate_measure(const struct evidence *evidence, struct candidate *candidate,
+                      struct error *error);
 
 /* Whether the dictionary's columns allow rows of this many cells. */
-bool survey_expects(const struct intake *intake, size_t width);
+bool candidate_expects(const struct intake *intake, size_t width);

@@ -1,6 +1,6 @@
-#include "loader/read/json_shape.h"
+#include "loader/detect/json_shape.h"
 
-#include "loader/read/header.h"
+#include "loader/detect/header.h"
 
 static const struct json_shape lines = {"one object a line", .by_line = true};
 static const struct json_shape sequence = {.description = "one object after another"};
@@ -78,7 +78,7 @@ static int is_lone_row(struct intake *intake, struct span text, struct error *er
 }
 
 /* For a file that starts with an object. Leaves `text` at its first row. */
-static int find_object_shape(struct intake *intake, const struct opening *opening,
+static int find_object_shape(struct intake *intake, const struct preview *preview,
                              struct span *text, const struct json_shape **shape,
                              struct error *error)
 {
@@ -88,7 +88,7 @@ static int find_object_shape(struct intake *intake, const struct opening *openin
     bool may_be_wrapped = unwrap(*text, &elements);
 
     /* Only what follows the first object tells a row from a container, if that is within reach. */
-    if (after.size == 0 && !opening->utmost && opening->text.size < 256 * KIB &&
+    if (after.size == 0 && !preview->utmost && preview->text.size < 256 * KIB &&
         (may_be_map || may_be_wrapped || !is_line_end(text->data[text->size - 1]) ||
          first.size == text->size))
         return FORMAT_AGAIN;
@@ -103,7 +103,7 @@ static int find_object_shape(struct intake *intake, const struct opening *openin
     if (after.size > 0 || (!may_be_wrapped && !may_be_map))
         return 0;
 
-    int r = opening->whole ? is_lone_row(intake, first, error) : false;
+    int r = preview->whole ? is_lone_row(intake, first, error) : false;
 
     if (r != 0)
         return MIN(r, 0);
@@ -112,22 +112,22 @@ static int find_object_shape(struct intake *intake, const struct opening *openin
     return 0;
 }
 
-int json_shape_find(struct intake *intake, struct opening *opening, const struct json_shape **shape,
+int json_shape_find(struct intake *intake, struct preview *preview, const struct json_shape **shape,
                     struct error *error)
 {
-    struct span text = scan_past_space(opening->text);
+    struct span text = scan_past_space(preview->text);
     int r = 0;
 
     *shape = &lines;
-    if (text.size == 0 && !opening->utmost)
+    if (text.size == 0 && !preview->utmost)
         return FORMAT_AGAIN;
     if (span_starts_with(text, SPAN("["))) {
         *shape = &array;
         text = span_from(text, 1);
     } else if (span_starts_with(text, SPAN("{"))) {
-        r = find_object_shape(intake, opening, &text, shape, error);
+        r = find_object_shape(intake, preview, &text, shape, error);
     }
-    opening->used = (size_t)(text.data - opening->text.data);
+    preview->used = (size_t)(text.data - preview->text.data);
     return r;
 }
 

@@ -2,7 +2,7 @@
  * A snapshot is never built. Only its header is; the rest is read from the version's shards, whose
  * sizes and checksums their runs already list.
  */
-#include "loader/snapshot_format.h"
+#include "loader/snapshot/snapshot_format.h"
 
 /* A shard, and where it lies in the file. */
 struct place {

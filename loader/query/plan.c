@@ -1,6 +1,6 @@
-#include "loader/query/question.h"
+#include "loader/query/plan.h"
 
-#include "loader/read/file_name.h"
+#include "loader/detect/file_name.h"
 #include "loader/write/render.h"
 
 static const struct query_format *format_of(enum extension extension)

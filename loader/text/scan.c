@@ -1,4 +1,4 @@
-#include "loader/scan.h"
+#include "loader/text/scan.h"
 
 /* A lane counts in one byte, so the lanes are added up before any can pass 127. */
 #define ROUNDS_PER_SUM 127

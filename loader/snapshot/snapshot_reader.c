@@ -6,7 +6,7 @@
  * The file is a series of pieces, the header and then the shards, each of which tells its size in
  * its first bytes. So every stage knows how many bytes it wants, and runs when it has them.
  */
-#include "loader/snapshot_format.h"
+#include "loader/snapshot/snapshot_format.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "loader/pipeline.h"
+#include "loader/read/pipeline.h"
 
 #include <assert.h>
 #include <errno.h>

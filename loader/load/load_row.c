@@ -1,6 +1,6 @@
 /* A write to keys/KEY, or its removal: a load of one row, in the form that reading it gives. */
-#include "loader/read/delimited.h"
-#include "loader/read/recipe.h"
+#include "loader/load/column_map.h"
+#include "loader/text/delimited.h"
 
 struct single_row {
     struct intake intake;
@@ -58,7 +58,7 @@ static int put_row(struct single_row *row, const struct span *key, size_t key_co
 {
     struct intake *intake = &row->intake;
     struct error *error = &row->chunk.error;
-    struct recipe recipe;
+    struct column_map map;
 
     /* A first key with nothing written to it starts a set. */
     int r = intake_is_bound(intake)
@@ -78,9 +78,9 @@ static int put_row(struct single_row *row, const struct span *key, size_t key_co
     r = value ? take_values(row, *value) : 0;
     if (r < 0)
         return r;
-    recipe_init(&recipe, schema, intake->options.change, row->sources);
-    recipe.with_lines = false;
-    r = recipe_put(&recipe, row->texts, NULL, &row->chunk);
+    column_map_init(&map, schema, intake->options.change, row->sources);
+    map.with_lines = false;
+    r = column_map_put(&map, row->texts, NULL, &row->chunk);
     return r < 0 ? r : intake_add(intake, buffer_span(&row->chunk.records), 1, error);
 }
 

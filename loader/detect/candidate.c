@@ -1,8 +1,8 @@
-#include "loader/read/survey.h"
+#include "loader/detect/candidate.h"
 
 #define TITLES_MOST 16
 
-/* The rows of the opening that are not blank, without their cells. */
+/* The rows of the preview that are not blank, without their cells. */
 struct outline {
     size_t count;
     struct delimited_row rows[SAMPLE_ROWS];
@@ -10,7 +10,7 @@ struct outline {
     bool above_blank[SAMPLE_ROWS];
 };
 
-bool survey_expects(const struct intake *intake, size_t width)
+bool candidate_expects(const struct intake *intake, size_t width)
 {
     const struct schema *schema = intake->schema;
 
@@ -28,10 +28,10 @@ static bool is_remark(struct span text)
            (size == text.size || text.data[size] == ' ' || is_line_end(text.data[size]));
 }
 
-static void draw_outline(const struct terrain *terrain, const struct dialect *dialect,
+static void draw_outline(const struct evidence *evidence, const struct dialect *dialect,
                          struct outline *outline)
 {
-    struct span text = terrain->text;
+    struct span text = evidence->text;
     bool above_table = true;
     struct error unused;
 
@@ -46,7 +46,7 @@ static void draw_outline(const struct terrain *terrain, const struct dialect *di
 
         bool faulty = delimited_split(dialect, &text, &row, NULL, &unused) < 0;
 
-        if (row.open && !terrain->whole && outline->count > 0)
+        if (row.open && !evidence->whole && outline->count > 0)
             break;
         if (outline->count > 0 && row.filled == 0)
             outline->above_blank[outline->count - 1] = true;
@@ -105,27 +105,27 @@ static size_t count_titles(const struct outline *outline, size_t width)
     return titles;
 }
 
-static int take_sample(const struct terrain *terrain, const struct outline *outline,
-                       struct survey *survey, struct error *error)
+static int take_sample(const struct evidence *evidence, const struct outline *outline,
+                       struct candidate *candidate, struct error *error)
 {
-    const struct intake *intake = terrain->intake;
+    const struct intake *intake = evidence->intake;
     size_t rows = intake_is_bound(intake) && !intake_may_doubt_key(intake)
                       ? 1
-                      : outline->count - survey->titles;
-    size_t width = MIN(outline->rows[survey->titles].count, LIMIT_COLUMNS);
-    struct sample *sample = &survey->sample;
-    int r = sample_init(sample, rows, width, terrain->arena, error);
+                      : outline->count - candidate->titles;
+    size_t width = MIN(outline->rows[candidate->titles].count, LIMIT_COLUMNS);
+    struct sample *sample = &candidate->sample;
+    int r = sample_init(sample, rows, width, evidence->arena, error);
 
     for (size_t taken = 0; r == 0 && taken < rows; taken++) {
-        struct span text = outline->rows[survey->titles + taken].text;
+        struct span text = outline->rows[candidate->titles + taken].text;
 
         /* A copy of the first row, as in files joined with cat, says nothing about it. */
-        if (taken > 0 && width > 1 && span_equal(text, outline->rows[survey->titles].text))
+        if (taken > 0 && width > 1 && span_equal(text, outline->rows[candidate->titles].text))
             continue;
 
         struct delimited_row row = {.cells = sample_row(sample, sample->rows), .capacity = width};
 
-        if (delimited_split(&survey->dialect, &text, &row, terrain->arena, error) == -ENOMEM)
+        if (delimited_split(&candidate->dialect, &text, &row, evidence->arena, error) == -ENOMEM)
             return -ENOMEM;
         for (size_t i = 0; i < width; i++)
             if (!row.cells[i].data)
@@ -133,52 +133,53 @@ static int take_sample(const struct terrain *terrain, const struct outline *outl
         sample->rows++;
     }
     if (r == 0)
-        survey->verdict = header_judge(intake, sample);
+        candidate->verdict = detect_header(intake, sample);
     return r;
 }
 
 /* A short row at the top must not vanish as a title, so a header or a blank line has to follow. */
-static bool titles_are_credible(const struct outline *outline, const struct survey *survey)
+static bool titles_are_credible(const struct outline *outline, const struct candidate *candidate)
 {
-    struct verdict verdict = survey->verdict;
+    struct verdict verdict = candidate->verdict;
     struct span top = outline->rows[0].text;
     bool wordy = memchr(top.data, ' ', top.size), undelimited = true, single_cells = true;
 
-    for (size_t i = 0; i < survey->titles; i++) {
+    for (size_t i = 0; i < candidate->titles; i++) {
         undelimited &= outline->rows[i].count == 1;
         single_cells &= outline->rows[i].filled == 1;
     }
-    if (outline->rows[survey->titles].filled < 2)
+    if (outline->rows[candidate->titles].filled < 2)
         return false;
     if (verdict.header && !verdict.presumed)
         return true;
-    if (!single_cells || outline->count <= 2 * survey->titles)
+    if (!single_cells || outline->count <= 2 * candidate->titles)
         return false;
-    if (outline->above_blank[survey->titles - 1])
+    if (outline->above_blank[candidate->titles - 1])
         return undelimited || wordy;
     return undelimited && wordy && verdict.header;
 }
 
-static int find_table(const struct terrain *terrain, const struct outline *outline,
-                      struct survey *survey, struct error *error)
+static int find_table(const struct evidence *evidence, const struct outline *outline,
+                      struct candidate *candidate, struct error *error)
 {
-    survey->width = usual_width(terrain->intake, outline);
-    survey->titles = count_titles(outline, survey->width);
+    candidate->width = usual_width(evidence->intake, outline);
+    candidate->titles = count_titles(outline, candidate->width);
 
-    int r = take_sample(terrain, outline, survey, error);
+    int r = take_sample(evidence, outline, candidate, error);
 
-    if (r == 0 && survey->titles > 0 && !titles_are_credible(outline, survey)) {
-        survey->titles = 0;
-        r = take_sample(terrain, outline, survey, error);
+    if (r == 0 && candidate->titles > 0 && !titles_are_credible(outline, candidate)) {
+        candidate->titles = 0;
+        r = take_sample(evidence, outline, candidate, error);
     }
-    survey->first = outline->rows[survey->titles];
-    survey->table = span_between(survey->first.text.data, terrain->text.data + terrain->text.size);
-    survey->rows = outline->count - survey->titles;
-    survey->fitting = count_fitting(outline, survey->titles, survey->width);
-    survey->split = survey->used = 0;
-    for (size_t i = survey->titles; i < outline->count; i++) {
-        survey->split += outline->rows[i].count > 1;
-        survey->used = MAX(survey->used, outline->rows[i].filled);
+    candidate->first = outline->rows[candidate->titles];
+    candidate->table =
+        span_between(candidate->first.text.data, evidence->text.data + evidence->text.size);
+    candidate->rows = outline->count - candidate->titles;
+    candidate->fitting = count_fitting(outline, candidate->titles, candidate->width);
+    candidate->split = candidate->used = 0;
+    for (size_t i = candidate->titles; i < outline->count; i++) {
+        candidate->split += outline->rows[i].count > 1;
+        candidate->used = MAX(candidate->used, outline->rows[i].filled);
     }
     return r;
 }
@@ -235,11 +236,12 @@ static size_t width_under_blanks(const struct intake *intake, const struct outli
                : schema->column_count;
 }
 
-int survey_take(const struct terrain *terrain, struct survey *survey, struct error *error)
+int candidate_measure(const struct evidence *evidence, struct candidate *candidate,
+                      struct error *error)
 {
-    const struct intake *intake = terrain->intake;
+    const struct intake *intake = evidence->intake;
     const struct reading *reading = &intake->schema->reading;
-    struct dialect *dialect = &survey->dialect;
+    struct dialect *dialect = &candidate->dialect;
     struct outline outline;
 
     /* Quotes and padding are supposed at first, and dropped unless the rows bear them out. */
@@ -248,26 +250,27 @@ int survey_take(const struct terrain *terrain, struct survey *survey, struct err
     dialect->escapes = reading->escapes;
     dialect->trim = reading->trim;
     dialect->comment = reading->comment;
-    draw_outline(terrain, dialect, &outline);
+    draw_outline(evidence, dialect, &outline);
     if (outline.count > 0 && dialect->quotes && !keeps_quotes(intake, dialect, &outline)) {
         dialect->quotes = false;
-        draw_outline(terrain, dialect, &outline);
+        draw_outline(evidence, dialect, &outline);
     }
     if (dialect->padded && !keeps_padding(&outline)) {
         dialect->padded = false;
-        draw_outline(terrain, dialect, &outline);
+        draw_outline(evidence, dialect, &outline);
     }
     if (outline.count == 0)
         return 0;
 
-    int r = find_table(terrain, &outline, survey, error);
+    int r = find_table(evidence, &outline, candidate, error);
 
     if (r < 0 || dialect->kind != DELIMITER_BLANKS)
         return r;
 
-    bool named = survey->verdict.header && intake_is_bound(intake) && !survey->verdict.ordered;
+    bool named =
+        candidate->verdict.header && intake_is_bound(intake) && !candidate->verdict.ordered;
 
-    dialect->width = named ? survey->first.filled : width_under_blanks(intake, &outline);
-    draw_outline(terrain, dialect, &outline);
-    return outline.count > 0 ? find_table(terrain, &outline, survey, error) : 0;
+    dialect->width = named ? candidate->first.filled : width_under_blanks(intake, &outline);
+    draw_outline(evidence, dialect, &outline);
+    return outline.count > 0 ? find_table(evidence, &outline, candidate, error) : 0;
 }

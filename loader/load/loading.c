@@ -1,4 +1,4 @@
-#include "loader/read/intake.h"
+#include "loader/load/loading.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

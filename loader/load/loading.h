@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dict/base/limit.h"
-#include "loader/load.h"
-#include "loader/read/file_name.h"
+#include "loader/detect/file_name.h"
+#include "loader/load/load.h"
 
 struct intake {
     struct dictionary *dictionary;

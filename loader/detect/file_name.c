@@ -1,6 +1,6 @@
-#include "loader/read/file_name.h"
+#include "loader/detect/file_name.h"
 
-#include "loader/load.h"
+#include "loader/load/load.h"
 
 static bool drop_suffix(struct span *name, const char *suffix)
 {

@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-#include "loader/snapshot.h"
+#include "loader/snapshot/snapshot.h"
 
 #define SNAPSHOT_VERSION 1
 

@@ -1,4 +1,4 @@
-#include "loader/load.h"
+#include "loader/load/load.h"
 
 #include "loader/read/reader.h"
 
