@@ -4,12 +4,12 @@
  */
 #include "loader/query/query.h"
 #include "loader/text/scan.h"
-#include "tests/unit/trial.h"
+#include "tests/unit/fixture.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* The lines of the answer, or a negative errno. */
-static int64_t count_answers(struct trial *trial, const char *filter, const char *extension,
+static int64_t count_answers(struct fixture *fixture, const char *filter, const char *extension,
                              struct span question)
 {
     CLEANUP(query_freep) struct query *query = NULL;
@@ -18,14 +18,14 @@ static int64_t count_answers(struct trial *trial, const char *filter, const char
 
     buffer_printf(&name, "q%s%s", filter, extension);
 
-    int r = query_new(trial->dictionary, trial_string(&name), &query, &trial->error);
+    int r = query_new(fixture->dictionary, fixture_string(&name), &query, &fixture->error);
 
     if (r == 0)
-        r = query_write(query, question, &trial->error);
+        r = query_write(query, question, &fixture->error);
     if (r == 0)
-        r = query_end(query, &trial->error);
+        r = query_end(query, &fixture->error);
     if (r == 0)
-        r = query_read(query, 0, SIZE_MAX, &answer, &trial->error);
+        r = query_read(query, 0, SIZE_MAX, &answer, &fixture->error);
     return r < 0 ? r : (int64_t)scan_count_lines(buffer_span(&answer));
 }
 
@@ -43,21 +43,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
 
     const char *extension = extensions[data[0] / ARRAY_SIZE(settings) % ARRAY_SIZE(extensions)];
-    struct trial trial = trial_open(16 * MIB, 1, settings[data[0] % ARRAY_SIZE(settings)]);
+    struct fixture fixture = fixture_open(16 * MIB, 1, settings[data[0] % ARRAY_SIZE(settings)]);
     struct span question = {(const char *)data + 1, size - 1};
 
-    trial_require(trial_load(&trial, CHANGE_ADD, "a.csv", SPAN("a,1,x\n7,2,y\n")) == 0);
+    fixture_require(fixture_load(&fixture, CHANGE_ADD, "a.csv", SPAN("a,1,x\n7,2,y\n")) == 0);
 
-    int64_t all = count_answers(&trial, "", extension, question);
-    int64_t hits = count_answers(&trial, ".hits", extension, question);
-    int64_t misses = count_answers(&trial, ".misses", extension, question);
+    int64_t all = count_answers(&fixture, "", extension, question);
+    int64_t hits = count_answers(&fixture, ".hits", extension, question);
+    int64_t misses = count_answers(&fixture, ".misses", extension, question);
 
     if (all < 0)
-        trial_require(all == -EBADMSG && hits == all && misses == all);
+        fixture_require(all == -EBADMSG && hits == all && misses == all);
     else if (strcmp(extension, ".csv") == 0)
-        trial_require(hits + misses >= all); /* both have the header */
+        fixture_require(hits + misses >= all); /* both have the header */
     else
-        trial_require(hits + misses == all);
-    trial_close(&trial);
+        fixture_require(hits + misses == all);
+    fixture_free(&fixture);
     return 0;
 }

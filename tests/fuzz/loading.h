@@ -1,30 +1,30 @@
 /* Loads a fuzzed file whole, then in small writes, and requires the same outcome. */
 #pragma once
 
-#include "tests/unit/trial.h"
+#include "tests/unit/fixture.h"
 
 static inline void fuzz_load(const char *settings, const char *name, struct span text,
                              size_t write_size)
 {
-    static struct trial whole, pieces;
+    static struct fixture whole, pieces;
 
     if (!whole.catalog) {
-        whole = trial_open(16 * MIB, 1, NULL);
-        pieces = trial_open(16 * MIB, 1, NULL);
+        whole = fixture_open(16 * MIB, 1, NULL);
+        pieces = fixture_open(16 * MIB, 1, NULL);
     }
-    trial_restart(&whole, settings);
-    trial_restart(&pieces, settings);
+    fixture_restart(&whole, settings);
+    fixture_restart(&pieces, settings);
     pieces.first_write = pieces.later_writes = write_size;
 
-    int r = trial_load(&whole, CHANGE_ADD, name, text);
+    int r = fixture_load(&whole, CHANGE_ADD, name, text);
 
-    trial_require(r == trial_load(&pieces, CHANGE_ADD, name, text));
+    fixture_require(r == fixture_load(&pieces, CHANGE_ADD, name, text));
 
     if (r < 0) {
-        trial_require(strcmp(whole.error.message, pieces.error.message) == 0);
+        fixture_require(strcmp(whole.error.message, pieces.error.message) == 0);
         return;
     }
-    trial_show_as(&whole, &notation_json);
-    trial_show_as(&pieces, &notation_json);
-    trial_require(span_equal(buffer_span(&whole.shown), buffer_span(&pieces.shown)));
+    fixture_show_as(&whole, &notation_json);
+    fixture_show_as(&pieces, &notation_json);
+    fixture_require(span_equal(buffer_span(&whole.shown), buffer_span(&pieces.shown)));
 }

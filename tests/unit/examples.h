@@ -2,12 +2,12 @@
 #pragma once
 
 #include "tests/unit/check.h"
-#include "tests/unit/trial.h"
+#include "tests/unit/fixture.h"
 
 struct example {
     const char *name;
     const char *text;
-    const char *rows;  /* as trial_show gives them; or, if they start with {, as JSON Lines */
+    const char *rows;  /* as fixture_show gives them; or, if they start with {, as JSON Lines */
     const char *fault; /* in place of rows: part of the message */
     const char *settings;
     const char *before; /* a .csv file loaded first */
@@ -27,27 +27,29 @@ static inline void assert_has(const char *text, const char *part)
 static inline bool example_holds(const struct example *example, struct span text,
                                  size_t first_write, size_t later_writes)
 {
-    CLEANUP(trial_close) struct trial trial = trial_open(16 * MIB, 1, example->settings);
+    CLEANUP(fixture_free) struct fixture fixture = fixture_open(16 * MIB, 1, example->settings);
 
     if (example->before)
-        assert_int_equal(trial_load(&trial, CHANGE_ADD, "before.csv", span_of(example->before)), 0);
+        assert_int_equal(fixture_load(&fixture, CHANGE_ADD, "before.csv", span_of(example->before)),
+                         0);
 
-    CLEANUP(freep) char *was = strdup(trial_show(&trial));
+    CLEANUP(freep) char *was = strdup(fixture_show(&fixture));
 
-    trial.first_write = first_write;
-    trial.later_writes = later_writes;
+    fixture.first_write = first_write;
+    fixture.later_writes = later_writes;
 
-    int r = trial_load(&trial, example->change, example->name, text);
+    int r = fixture_load(&fixture, example->change, example->name, text);
     bool json = example->rows && example->rows[0] == '{';
-    const char *rows = json ? trial_show_as(&trial, &notation_json) : trial_show(&trial);
-    const char *log = trial_string(&trial.log);
+    const char *rows = json ? fixture_show_as(&fixture, &notation_json) : fixture_show(&fixture);
+    const char *log = fixture_string(&fixture.log);
 
     if (was && strcmp(rows, example->rows ? example->rows : was) == 0 &&
-        (example->fault ? r == -EBADMSG && strstr(trial.error.message, example->fault) : r == 0) &&
+        (example->fault ? r == -EBADMSG && strstr(fixture.error.message, example->fault)
+                        : r == 0) &&
         (!example->logged || strstr(log, example->logged)))
         return true;
     print_error("%s cut at %zu: %s\n%s%s\n%s\n", example->name, first_write, excerpt(text).text,
-                log, r < 0 ? trial.error.message : "", rows);
+                log, r < 0 ? fixture.error.message : "", rows);
     return false;
 }
 

@@ -4,123 +4,36 @@
  */
 #pragma once
 
-#include <dirent.h>
 #include <inttypes.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#include "dict/catalog/catalog.h"
-#include "dict/catalog/commit.h"
-#include "dict/catalog/compactor.h"
 #include "dict/image/image_parts.h"
 #include "dict/store/store.h"
-#include "loader/load/load.h"
 #include "loader/snapshot/snapshot.h"
 #include "tests/unit/check.h"
-
-#define assert_done(call, error)                        \
-    do {                                                \
-        int code_ = (call);                             \
-        if (code_ < 0)                                  \
-            fail_msg("%d: %s", code_, (error).message); \
-    } while (0)
-
-struct stage {
-    char path[PATH_MAX];
-    struct engine_options options;
-    struct catalog *catalog;
-    struct error error;
-};
+#include "tests/unit/fixture.h"
 
 struct step {
-    int (*play)(struct stage *stage, struct dictionary *dictionary, const struct step *step);
+    int (*play)(struct fixture *fixture, struct dictionary *dictionary, const struct step *step);
     const char *name;
     const char *text;             /* a new name, or settings */
     unsigned first, count, width; /* keys, and how many characters each value has */
     enum change change;
 };
 
-static inline int skip_sync(UNUSED int fd)
-{
-    return 0;
-}
-
-/* A fresh folder, as the store of a catalog that is not open yet. */
-static inline void stage_init(struct stage *stage)
-{
-    static struct io without_sync;
-    const char *temporary = getenv("TMPDIR");
-
-    without_sync = io_system;
-    without_sync.sync = skip_sync;
-    *stage = (struct stage){
-        .options = {.store = stage->path,
-                    .size = 1024 * MIB,
-                    .work_mem = 64 * MIB,
-                    .max_load_factor = 0.9,
-                    .threads = 1,
-                    .io = &without_sync},
-    };
-    snprintf(stage->path, sizeof(stage->path), "%s/dictfs-test.XXXXXX",
-             temporary ? temporary : "/tmp");
-    assert_non_null(mkdtemp(stage->path));
-}
-
-static inline void stage_close(struct stage *stage)
-{
-    catalog_close(TAKE(stage->catalog));
-}
-
-static inline int stage_reopen(struct stage *stage)
-{
-    stage_close(stage);
-    return catalog_open(&stage->options, &stage->catalog, &stage->error);
-}
-
-/* Counts the files in the folder, and with `remove` removes them. */
-static inline size_t stage_files(const struct stage *stage, bool remove)
-{
-    DIR *listing = opendir(stage->path);
-    size_t count = 0;
-
-    for (struct dirent *entry; listing && (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            count += !remove || unlinkat(dirfd(listing), entry->d_name, 0) == 0;
-    if (listing)
-        closedir(listing);
-    return count;
-}
-
-static inline void stage_clear(struct stage *stage)
-{
-    stage_close(stage);
-    stage_files(stage, true);
-}
-
-static inline void stage_free(struct stage *stage)
-{
-    stage_clear(stage);
-    rmdir(stage->path);
-}
-
-static inline void stage_settle(const struct stage *stage)
-{
-    compactor_settle(catalog_engine(stage->catalog)->compactor);
-}
-
-static inline void assert_no_orphans(const struct stage *stage)
+static inline void assert_no_orphans(const struct fixture *fixture)
 {
     size_t count, files = 1; /* the journal */
 
-    stage_settle(stage);
+    fixture_settle(fixture);
 
     struct manifest *const *manifests =
-        store_manifests(catalog_engine(stage->catalog)->store, &count);
+        store_manifests(catalog_engine(fixture->catalog)->store, &count);
 
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < manifests[i]->image_count; j++)
             files += image_is_file(manifests[i]->images[j]);
-    assert_int_equal(stage_files(stage, false), files);
+    assert_int_equal(fixture_files(fixture, false), files);
 }
 
 static inline int load_text(struct dictionary *dictionary, enum change change,
@@ -136,7 +49,7 @@ static inline int load_text(struct dictionary *dictionary, enum change change,
 }
 
 /* Every third key is text, and no two steps give a key the same value. */
-static inline int play_load(struct stage *stage, struct dictionary *dictionary,
+static inline int play_load(struct fixture *fixture, struct dictionary *dictionary,
                             const struct step *step)
 {
     CLEANUP(buffer_free) struct buffer text = {.data = NULL};
@@ -154,33 +67,34 @@ static inline int play_load(struct stage *stage, struct dictionary *dictionary,
         buffer_put_byte(&text, '\n');
     }
     if (text.failed)
-        return error_memory(&stage->error);
-    return load_text(dictionary, step->change, "a.noheader.tsv", buffer_span(&text), &stage->error);
+        return error_memory(&fixture->error);
+    return load_text(dictionary, step->change, "a.noheader.tsv", buffer_span(&text),
+                     &fixture->error);
 }
 
-static inline int play_schema(struct stage *stage, struct dictionary *dictionary,
+static inline int play_schema(struct fixture *fixture, struct dictionary *dictionary,
                               const struct step *step)
 {
-    return commit_schema(dictionary, span_of(step->text), true, &stage->error);
+    return commit_schema(dictionary, span_of(step->text), true, &fixture->error);
 }
 
-static inline int play_rename(struct stage *stage, struct dictionary *dictionary,
+static inline int play_rename(struct fixture *fixture, struct dictionary *dictionary,
                               const struct step *step)
 {
-    return catalog_rename(stage->catalog, dictionary, step->text, true, &stage->error);
+    return catalog_rename(fixture->catalog, dictionary, step->text, true, &fixture->error);
 }
 
-static inline int play_chown(struct stage *stage, struct dictionary *dictionary,
+static inline int play_chown(struct fixture *fixture, struct dictionary *dictionary,
                              const struct step *step)
 {
-    return catalog_set_access(stage->catalog, dictionary, (struct access){step->first, 7, 0750},
-                              &stage->error);
+    return catalog_set_access(fixture->catalog, dictionary, (struct access){step->first, 7, 0750},
+                              &fixture->error);
 }
 
-static inline int play_drop(struct stage *stage, struct dictionary *dictionary,
+static inline int play_drop(struct fixture *fixture, struct dictionary *dictionary,
                             UNUSED const struct step *step)
 {
-    return catalog_drop(stage->catalog, dictionary, &stage->error);
+    return catalog_drop(fixture->catalog, dictionary, &fixture->error);
 }
 
 // clang-format off
@@ -195,23 +109,23 @@ static inline int play_drop(struct stage *stage, struct dictionary *dictionary,
 // clang-format on
 
 /* A step on a name that is free makes the dictionary, in the same commit. */
-static inline int stage_play(struct stage *stage, const struct step *step)
+static inline int fixture_play(struct fixture *fixture, const struct step *step)
 {
     CLEANUP(dictionary_unrefp)
-    struct dictionary *dictionary = catalog_find(stage->catalog, step->name);
+    struct dictionary *dictionary = catalog_find(fixture->catalog, step->name);
     int r = dictionary ? 0
-                       : catalog_draft(stage->catalog, step->name, (struct access){1, 2, 0700},
-                                       &dictionary, &stage->error);
+                       : catalog_draft(fixture->catalog, step->name, (struct access){1, 2, 0700},
+                                       &dictionary, &fixture->error);
 
-    return r < 0 ? r : step->play(stage, dictionary, step);
+    return r < 0 ? r : step->play(fixture, dictionary, step);
 }
 
 /* Plays steps that must work, with the merges that follow each. */
-static inline void stage_play_all(struct stage *stage, const struct step *steps, size_t count)
+static inline void fixture_play_all(struct fixture *fixture, const struct step *steps, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        assert_done(stage_play(stage, &steps[i]), stage->error);
-        stage_settle(stage);
+        assert_done(fixture_play(fixture, &steps[i]), fixture->error);
+        fixture_settle(fixture);
     }
 }
 
@@ -288,27 +202,27 @@ static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, stru
     return r;
 }
 
-static inline uint64_t stage_digest(struct stage *stage)
+static inline uint64_t fixture_digest(struct fixture *fixture)
 {
     uint64_t digest;
 
-    assert_done(digest_catalog(stage->catalog, &digest, &stage->error), stage->error);
+    assert_done(digest_catalog(fixture->catalog, &digest, &fixture->error), fixture->error);
     return digest;
 }
 
 /* Sets expected[n], for n from 0 to `count`, to the digest after n steps. */
 static inline void script_expect(const struct step *steps, size_t count, uint64_t *expected)
 {
-    struct stage stage;
+    struct fixture fixture;
 
-    stage_init(&stage);
-    stage.options.store = NULL;
-    assert_done(stage_reopen(&stage), stage.error);
+    fixture_init(&fixture);
+    fixture.options.store = NULL;
+    assert_done(fixture_reopen(&fixture), fixture.error);
     for (size_t i = 0; i <= count; i++) {
-        expected[i] = stage_digest(&stage);
-        stage_play_all(&stage, steps + i, i < count);
+        expected[i] = fixture_digest(&fixture);
+        fixture_play_all(&fixture, steps + i, i < count);
     }
-    stage_free(&stage);
+    fixture_free(&fixture);
 }
 
 static inline int take_snapshot(struct dictionary *dictionary, struct buffer *file,
@@ -326,28 +240,28 @@ static inline int take_snapshot(struct dictionary *dictionary, struct buffer *fi
     return r;
 }
 
-static inline int stage_set_up(void **state)
+static inline int fixture_set_up(void **state)
 {
-    static struct stage stage;
+    static struct fixture fixture;
 
-    stage_init(&stage);
-    *state = &stage;
+    fixture_init(&fixture);
+    *state = &fixture;
     return 0;
 }
 
-static inline int stage_tear_down(void **state)
+static inline int fixture_tear_down(void **state)
 {
-    stage_free(*state);
+    fixture_free(*state);
     return 0;
 }
 
-/* A test whose state is a fresh stage. */
-#define STAGED(test) cmocka_unit_test_setup_teardown(test, stage_set_up, stage_tear_down)
+/* A test whose state is a fresh fixture. */
+#define WITH_STORE(test) cmocka_unit_test_setup_teardown(test, fixture_set_up, fixture_tear_down)
 
-/* Opens the stage's catalog afresh, and plays the steps that follow. */
-#define PLAY(stage, ...)                                   \
-    do {                                                   \
-        const struct step steps_[] = {__VA_ARGS__};        \
-        assert_done(stage_reopen(stage), (stage)->error);  \
-        stage_play_all(stage, steps_, ARRAY_SIZE(steps_)); \
+/* Opens the fixture's catalog afresh, and plays the steps that follow. */
+#define PLAY(fixture, ...)                                      \
+    do {                                                        \
+        const struct step steps_[] = {__VA_ARGS__};             \
+        assert_done(fixture_reopen(fixture), (fixture)->error); \
+        fixture_play_all(fixture, steps_, ARRAY_SIZE(steps_));  \
     } while (0)

@@ -8,7 +8,7 @@
 
 /* A file of the store, open for harm. */
 struct victim {
-    struct stage *stage;
+    struct fixture *fixture;
     char name[32];
     int fd;
     struct buffer bytes; /* as they should be */
@@ -21,13 +21,13 @@ static void victim_free(struct victim *victim)
     buffer_free(&victim->bytes);
 }
 
-static struct victim victim_of(struct stage *stage, const char *name)
+static struct victim victim_of(struct fixture *fixture, const char *name)
 {
-    struct victim victim = {.stage = stage, .digest = stage_digest(stage)};
+    struct victim victim = {.fixture = fixture, .digest = fixture_digest(fixture)};
     struct stat status;
 
     snprintf(victim.name, sizeof(victim.name), "%s", name);
-    victim.fd = openat(store_folder(catalog_engine(stage->catalog)->store)->fd, name, O_RDWR);
+    victim.fd = openat(store_folder(catalog_engine(fixture->catalog)->store)->fd, name, O_RDWR);
     assert_int_equal(fstat(victim.fd, &status), 0);
 
     size_t size = (size_t)status.st_size;
@@ -37,20 +37,20 @@ static struct victim victim_of(struct stage *stage, const char *name)
 }
 
 /* The file of the first dictionary's last image. */
-static struct victim victim_image(struct stage *stage)
+static struct victim victim_image(struct fixture *fixture)
 {
     size_t count;
     const struct manifest *manifest =
-        store_manifests(catalog_engine(stage->catalog)->store, &count)[0];
+        store_manifests(catalog_engine(fixture->catalog)->store, &count)[0];
     const struct image *image = manifest->images[manifest->image_count - 1];
 
     assert_true(image_is_file(image));
-    return victim_of(stage, image_name(image->file.id).text);
+    return victim_of(fixture, image_name(image->file.id).text);
 }
 
 static void heal(const struct victim *victim)
 {
-    stage_close(victim->stage);
+    fixture_close(victim->fixture);
     assert_int_equal(io_system.write(victim->fd, buffer_span(&victim->bytes), 0), 0);
 }
 
@@ -75,7 +75,7 @@ static void assert_check_names(const struct victim *victim)
 {
     struct error said = {""}, error;
     struct check check = {.report = remember, .context = &said};
-    int r = store_check(victim->stage->path, &check, &error);
+    int r = store_check(victim->fixture->path, &check, &error);
 
     assert_true(r == -EPROTO || (r == 0 && check.damaged == 1));
     assert_non_null(strstr(r < 0 ? error.message : said.message, victim->name));
@@ -83,35 +83,35 @@ static void assert_check_names(const struct victim *victim)
 
 static void assert_fails_by_name(const struct victim *victim)
 {
-    struct stage *stage = victim->stage;
+    struct fixture *fixture = victim->fixture;
     uint64_t digest;
 
-    assert_int_equal(digest_catalog(stage->catalog, &digest, &stage->error), -EIO);
-    assert_non_null(strstr(stage->error.message, victim->name));
+    assert_int_equal(digest_catalog(fixture->catalog, &digest, &fixture->error), -EIO);
+    assert_non_null(strstr(fixture->error.message, victim->name));
 }
 
 /* Returns how many places were refused. The others must have cost nothing. */
-static size_t harm_journal_everywhere(struct stage *stage,
+static size_t harm_journal_everywhere(struct fixture *fixture,
                                       void (*harm)(const struct victim *, size_t), size_t *size)
 {
-    PLAY(stage, ADD("a", 0, 20, 4000), ADD("b", 0, 3, 5), ADD("b", 1, 1, 6), RENAME("b", "c"),
+    PLAY(fixture, ADD("a", 0, 20, 4000), ADD("b", 0, 3, 5), ADD("b", 1, 1, 6), RENAME("b", "c"),
          REPLACE("a", 0, 20, 4001), ADD("d", 0, 1, 1), DROP("d"));
 
-    CLEANUP(victim_free) struct victim victim = victim_of(stage, JOURNAL_NAME);
-    size_t refused = 0, files = stage_files(stage, false);
+    CLEANUP(victim_free) struct victim victim = victim_of(fixture, JOURNAL_NAME);
+    size_t refused = 0, files = fixture_files(fixture, false);
 
     *size = victim.bytes.size;
     for (size_t at = 0; at < victim.bytes.size; at++) {
         heal(&victim);
         harm(&victim, at);
         assert_check_names(&victim);
-        if (stage_reopen(stage) < 0) {
-            assert_non_null(strstr(stage->error.message, "/" JOURNAL_NAME " "));
+        if (fixture_reopen(fixture) < 0) {
+            assert_non_null(strstr(fixture->error.message, "/" JOURNAL_NAME " "));
             refused++;
         } else {
-            assert_int_equal(stage_digest(stage), victim.digest);
+            assert_int_equal(fixture_digest(fixture), victim.digest);
         }
-        assert_int_equal(stage_files(stage, false), files);
+        assert_int_equal(fixture_files(fixture, false), files);
     }
     return refused;
 }
@@ -140,9 +140,10 @@ static size_t next_place(size_t at, size_t size, struct random *random)
     return MIN(at + 1 + random_below(random, size / 100), size - edge);
 }
 
-static void harm_image_everywhere(struct stage *stage, void (*harm)(const struct victim *, size_t))
+static void harm_image_everywhere(struct fixture *fixture,
+                                  void (*harm)(const struct victim *, size_t))
 {
-    CLEANUP(victim_free) struct victim victim = victim_image(stage);
+    CLEANUP(victim_free) struct victim victim = victim_image(fixture);
     struct random random = random_start();
     uint64_t digest;
 
@@ -150,49 +151,50 @@ static void harm_image_everywhere(struct stage *stage, void (*harm)(const struct
         heal(&victim);
         harm(&victim, at);
         assert_check_names(&victim);
-        assert_done(stage_reopen(stage), stage->error);
+        assert_done(fixture_reopen(fixture), fixture->error);
         assert_fails_by_name(&victim);
 
-        CLEANUP(dictionary_unrefp) struct dictionary *other = catalog_find(stage->catalog, "other");
+        CLEANUP(dictionary_unrefp)
+        struct dictionary *other = catalog_find(fixture->catalog, "other");
 
-        assert_done(digest_version(other, &digest, &stage->error), stage->error);
+        assert_done(digest_version(other, &digest, &fixture->error), fixture->error);
     }
     heal(&victim);
-    assert_done(stage_reopen(stage), stage->error);
-    assert_int_equal(stage_digest(stage), victim.digest);
+    assert_done(fixture_reopen(fixture), fixture->error);
+    assert_int_equal(fixture_digest(fixture), victim.digest);
 }
 
 static void a_damaged_run_fails_only_its_own_dictionary(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    PLAY(stage, ADD("a", 0, 20, 4000), ADD("other", 0, 3, 5));
-    harm_image_everywhere(stage, flip);
-    harm_image_everywhere(stage, cut);
+    PLAY(fixture, ADD("a", 0, 20, 4000), ADD("other", 0, 3, 5));
+    harm_image_everywhere(fixture, flip);
+    harm_image_everywhere(fixture, cut);
 }
 
 static void a_damaged_range_index_fails_only_its_own_dictionary(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    PLAY(stage, SCHEMA("a", "type 1 uint64\nrange 1\n"), ADD_NUMBERS("a", 0, 20000, 2),
+    PLAY(fixture, SCHEMA("a", "type 1 uint64\nrange 1\n"), ADD_NUMBERS("a", 0, 20000, 2),
          ADD("other", 0, 3, 5));
-    harm_image_everywhere(stage, flip);
+    harm_image_everywhere(fixture, flip);
 }
 
 static void a_run_cut_while_it_is_served_gives_eio_for_good(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    PLAY(stage, ADD("a", 0, 500, 200));
+    PLAY(fixture, ADD("a", 0, 500, 200));
 
-    CLEANUP(victim_free) struct victim victim = victim_image(stage);
+    CLEANUP(victim_free) struct victim victim = victim_image(fixture);
     struct random random = random_start();
 
     for (size_t at = 0; at < victim.bytes.size; at = next_place(at, victim.bytes.size, &random)) {
         heal(&victim);
-        assert_done(stage_reopen(stage), stage->error);
-        assert_int_equal(stage_digest(stage), victim.digest); /* every shard is verified */
+        assert_done(fixture_reopen(fixture), fixture->error);
+        assert_int_equal(fixture_digest(fixture), victim.digest); /* every shard is verified */
         cut(&victim, at);
         assert_fails_by_name(&victim);
         cut(&victim, victim.bytes.size);
@@ -202,33 +204,33 @@ static void a_run_cut_while_it_is_served_gives_eio_for_good(void **state)
 
 static void a_dictionary_with_a_missing_file_lasts_until_it_is_dropped(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    PLAY(stage, ADD("a", 0, 20, 4000));
+    PLAY(fixture, ADD("a", 0, 20, 4000));
 
-    CLEANUP(victim_free) struct victim victim = victim_image(stage);
-    int folder = store_folder(catalog_engine(stage->catalog)->store)->fd;
+    CLEANUP(victim_free) struct victim victim = victim_image(fixture);
+    int folder = store_folder(catalog_engine(fixture->catalog)->store)->fd;
 
     assert_int_equal(unlinkat(folder, victim.name, 0), 0);
     assert_check_names(&victim);
-    PLAY(stage, RENAME("a", "b"));
+    PLAY(fixture, RENAME("a", "b"));
     for (unsigned i = 0; i < 20; i++) /* past a checkpoint */
-        PLAY(stage, REPLACE("c", i, 4, 15000));
+        PLAY(fixture, REPLACE("c", i, 4, 15000));
     assert_fails_by_name(&victim);
-    assert_int_equal(stage_play(stage, &(struct step)ADD("b", 0, 1, 1)), -EIO);
-    PLAY(stage, DROP("b"));
-    stage_digest(stage);
+    assert_int_equal(fixture_play(fixture, &(struct step)ADD("b", 0, 1, 1)), -EIO);
+    PLAY(fixture, DROP("b"));
+    fixture_digest(fixture);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STAGED(a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_mark),
-        STAGED(a_journal_cut_anywhere_is_refused),
-        STAGED(a_damaged_run_fails_only_its_own_dictionary),
-        STAGED(a_damaged_range_index_fails_only_its_own_dictionary),
-        STAGED(a_run_cut_while_it_is_served_gives_eio_for_good),
-        STAGED(a_dictionary_with_a_missing_file_lasts_until_it_is_dropped),
+        WITH_STORE(a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_mark),
+        WITH_STORE(a_journal_cut_anywhere_is_refused),
+        WITH_STORE(a_damaged_run_fails_only_its_own_dictionary),
+        WITH_STORE(a_damaged_range_index_fails_only_its_own_dictionary),
+        WITH_STORE(a_run_cut_while_it_is_served_gives_eio_for_good),
+        WITH_STORE(a_dictionary_with_a_missing_file_lasts_until_it_is_dropped),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
 #include "dict/catalog/compactor.h"
 #include "dict/run/run_parts.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/records.h"
 
 #define SETTINGS "columns key value\n"
 
@@ -93,9 +93,9 @@ static void expect_listing(const struct version *version, uint64_t rows, uint64_
     assert_int_equal(digest, 0);
 }
 
-static void expect_model(const struct rig *rig, const struct model *model)
+static void expect_model(const struct fixture *fixture, const struct model *model)
 {
-    CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
     CLEANUP(freep) struct hit *hits = calloc(model->size + 1, sizeof(*hits));
     struct error error;
     uint64_t rows = 0, digest = 0;
@@ -119,18 +119,18 @@ static void every_size_and_kind_of_key_reads_back(void **state UNUSED)
     struct buffer records = {.size = 0};
 
     for (size_t maker = 0; maker < ARRAY_SIZE(makers); maker++) {
-        struct rig rig = rig_open(256 * MIB, 2, SETTINGS "min_rows 0\n");
+        struct fixture fixture = fixture_open(256 * MIB, 2, SETTINGS "min_rows 0\n");
 
         for (size_t rows = 0; rows < 100000; rows += rows < 40 ? 1 : rows * 2) {
             struct model model = model_new(2 * rows + 10, makers[maker]);
 
             for (size_t i = 0; i < rows; i++)
                 add_row(&model, &records, i, cell_number(i % 1000));
-            rig_commit(&rig, CHANGE_REPLACE, &records);
-            expect_model(&rig, &model);
+            fixture_commit(&fixture, CHANGE_REPLACE, &records);
+            expect_model(&fixture, &model);
             model_free(&model);
         }
-        rig_close(&rig);
+        fixture_free(&fixture);
     }
 }
 
@@ -141,8 +141,8 @@ static void keys_that_all_collide_read_back(void **state UNUSED)
         ROWS = 70000,
         BUCKET_BITS = 13
     };
-    struct rig rig = rig_open(256 * MIB, 2, SETTINGS);
-    struct spread spread = {dictionary_seed(rig.dictionary), {0, ADDRESS_BITS}, BUCKET_BITS};
+    struct fixture fixture = fixture_open(256 * MIB, 2, SETTINGS);
+    struct spread spread = {dictionary_seed(fixture.dictionary), {0, ADDRESS_BITS}, BUCKET_BITS};
     struct model model = model_new(ROWS + 100, dense);
     struct buffer records = {.size = 0};
 
@@ -150,19 +150,19 @@ static void keys_that_all_collide_read_back(void **state UNUSED)
         model.keys[i] = cell_number(number_at(&spread, (struct place){.remainder = i}));
     for (size_t i = 0; i < ROWS; i++)
         add_row(&model, &records, i, cell_number(i));
-    rig_commit(&rig, CHANGE_ADD, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
 
-    CLEANUP(version_unrefp) struct version *version = rig_pin(&rig);
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(&fixture);
 
     assert_int_equal(run_shard_count(version->runs[0]), 1);
     for (size_t i = 0; i < model.size; i += i < ROWS - 100 ? 97 : 1) {
-        struct hit hit = rig_find(version, model.keys[i]);
+        struct hit hit = find_key(version, model.keys[i]);
 
         assert_int_equal(hit.shard ? hit_value(&hit, 0).number : ROWS, MIN(i, ROWS));
     }
     version_unref(TAKE(version));
     model_free(&model);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static struct cell random_value(const struct model *model)
@@ -172,7 +172,7 @@ static struct cell random_value(const struct model *model)
     return draw % 8 ? cell_number(draw >> draw % 64) : model->keys[draw % model->size];
 }
 
-static void change_at_random(const struct rig *rig, struct model *model)
+static void change_at_random(const struct fixture *fixture, struct model *model)
 {
     uint64_t draw = random_below(&random_numbers, 20);
     enum change change = draw == 0 ? CHANGE_REPLACE : draw < 6 ? CHANGE_DELETE : CHANGE_ADD;
@@ -187,7 +187,7 @@ static void change_at_random(const struct rig *rig, struct model *model)
         add_row(model, &records, i, random_value(model));
         model->present[i] = change != CHANGE_DELETE;
     }
-    rig_commit(rig, change, &records);
+    fixture_commit(fixture, change, &records);
 }
 
 static void random_changes_match_the_model_while_runs_are_joined(void **state UNUSED)
@@ -195,31 +195,31 @@ static void random_changes_match_the_model_while_runs_are_joined(void **state UN
     const size_t budgets[] = {2 * MIB, 256 * MIB};
 
     for (size_t i = 0; i < ARRAY_SIZE(budgets); i++) {
-        struct rig rig = rig_open(budgets[i], 2, SETTINGS);
+        struct fixture fixture = fixture_open(budgets[i], 2, SETTINGS);
         struct model model = model_new(40000, mixed);
 
         for (int round = 0; round < 80; round++) {
-            change_at_random(&rig, &model);
+            change_at_random(&fixture, &model);
             if (round % 20 == 0)
-                compactor_settle(catalog_engine(rig.catalog)->compactor);
+                compactor_settle(catalog_engine(fixture.catalog)->compactor);
             if (round % 2 == 0)
-                expect_model(&rig, &model);
+                expect_model(&fixture, &model);
         }
         model_free(&model);
-        rig_close(&rig);
+        fixture_free(&fixture);
     }
 }
 
-static size_t bytes_at_rest(const struct rig *rig)
+static size_t bytes_at_rest(const struct fixture *fixture)
 {
-    compactor_settle(catalog_engine(rig->catalog)->compactor);
-    return catalog_engine(rig->catalog)->size.used;
+    compactor_settle(catalog_engine(fixture->catalog)->compactor);
+    return catalog_engine(fixture->catalog)->size.used;
 }
 
 static void dead_rows_give_their_space_back(void **state UNUSED)
 {
     static const char long_value[MIB];
-    struct rig rig = rig_open(256 * MIB, 2, SETTINGS);
+    struct fixture fixture = fixture_open(256 * MIB, 2, SETTINGS);
     struct model model = model_new(50000, scattered);
     struct buffer records = {.size = 0};
     size_t whole = 0;
@@ -227,32 +227,32 @@ static void dead_rows_give_their_space_back(void **state UNUSED)
     for (uint64_t round = 0; round < 4; round++) {
         for (size_t i = 0; i < model.size; i++)
             add_row(&model, &records, i, cell_number(round + i));
-        rig_commit(&rig, CHANGE_ADD, &records);
-        whole = whole ? whole : bytes_at_rest(&rig);
+        fixture_commit(&fixture, CHANGE_ADD, &records);
+        whole = whole ? whole : bytes_at_rest(&fixture);
     }
-    assert_in_range(bytes_at_rest(&rig), 1, whole + whole / 20);
+    assert_in_range(bytes_at_rest(&fixture), 1, whole + whole / 20);
 
     add_row(&model, &records, 0, cell_bytes(CELL_BYTES, (struct span){long_value, MIB}));
-    rig_commit(&rig, CHANGE_ADD, &records);
-    assert_true(bytes_at_rest(&rig) > MIB);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    assert_true(bytes_at_rest(&fixture) > MIB);
     add_row(&model, &records, 0, cell_number(1));
-    rig_commit(&rig, CHANGE_ADD, &records);
-    assert_in_range(bytes_at_rest(&rig), 1, whole + whole / 20);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    assert_in_range(bytes_at_rest(&fixture), 1, whole + whole / 20);
 
     for (size_t i = 0; i < model.size; i += 2) {
         record_append(&records, model.keys[i], 0, 0, NULL, 0);
         model.present[i] = false;
     }
-    rig_commit(&rig, CHANGE_DELETE, &records);
-    assert_in_range(bytes_at_rest(&rig), 1, whole * 6 / 10);
-    expect_model(&rig, &model);
+    fixture_commit(&fixture, CHANGE_DELETE, &records);
+    assert_in_range(bytes_at_rest(&fixture), 1, whole * 6 / 10);
+    expect_model(&fixture, &model);
     model_free(&model);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void a_run_without_shards_is_refused(void **state UNUSED)
 {
-    struct rig rig = rig_open(256 * MIB, 1, SETTINGS);
+    struct fixture fixture = fixture_open(256 * MIB, 1, SETTINGS);
     char footer[RUN_FOOTER_SIZE] = {0};
     struct image *image;
     struct run *run;
@@ -260,32 +260,32 @@ static void a_run_without_shards_is_refused(void **state UNUSED)
     uint64_t offset;
 
     store64(footer + sizeof(footer) - 8, XXH3_64bits_withSeed(footer, sizeof(footer) - 8, 0));
-    assert_int_equal(image_new(catalog_engine(rig.catalog), false, &image, &error), 0);
+    assert_int_equal(image_new(catalog_engine(fixture.catalog), false, &image, &error), 0);
     assert_int_equal(image_append(image, (struct span){footer, sizeof(footer)}, &offset, &error),
                      0);
     assert_int_equal(image_seal(image, &error), 0);
     assert_int_equal(run_open(image, 0, &run, &error), -EIO);
     image_unref(image);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void single_writes_keep_the_version_short(void **state UNUSED)
 {
-    struct rig rig = rig_open(256 * MIB, 1, SETTINGS);
+    struct fixture fixture = fixture_open(256 * MIB, 1, SETTINGS);
     struct model model = model_new(5000, mixed);
     struct buffer records = {.size = 0};
 
     for (size_t i = 0; i < model.size; i++) {
         add_row(&model, &records, i, cell_number(i));
-        rig_commit(&rig, CHANGE_ADD, &records);
+        fixture_commit(&fixture, CHANGE_ADD, &records);
 
-        CLEANUP(version_unrefp) struct version *version = rig_pin(&rig);
+        CLEANUP(version_unrefp) struct version *version = fixture_pin(&fixture);
 
         assert_in_range(version->run_count, 1, 30);
     }
-    expect_model(&rig, &model);
+    expect_model(&fixture, &model);
     model_free(&model);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 int main(void)

@@ -2,7 +2,7 @@
 
 #include "loader/write/export.h"
 #include "loader/write/render.h"
-#include "tests/unit/rig_text.h"
+#include "tests/unit/records.h"
 
 #define WORK_MEM (16 * MIB)
 
@@ -15,10 +15,10 @@ static size_t file_named(const char *name)
     return file;
 }
 
-static struct export *open_export(const struct rig *rig, const char *name, uint64_t *size)
+static struct export *open_export(const struct fixture *fixture, const char *name, uint64_t *size)
 {
-    CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
-    struct budget *work = &catalog_engine(rig->catalog)->work;
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
+    struct budget *work = &catalog_engine(fixture->catalog)->work;
     struct export *export = NULL;
     struct error error;
 
@@ -29,10 +29,10 @@ static struct export *open_export(const struct rig *rig, const char *name, uint6
 }
 
 /* Returns the size that was reported. */
-static uint64_t read_export(const struct rig *rig, const char *name, struct buffer *out)
+static uint64_t read_export(const struct fixture *fixture, const char *name, struct buffer *out)
 {
     uint64_t size;
-    CLEANUP(export_freep) struct export *export = open_export(rig, name, &size);
+    CLEANUP(export_freep) struct export *export = open_export(fixture, name, &size);
     struct span bytes;
     struct error error;
 
@@ -70,15 +70,17 @@ static void one_row_is_spelled_as_each_file_asks(UNUSED void **state)
 
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++) {
         CLEANUP(buffer_free) struct buffer text = {0};
-        struct rig rig = rig_open(WORK_MEM, 1, examples[i].settings);
+        struct fixture fixture = fixture_open(WORK_MEM, 1, examples[i].settings);
 
-        rig_load_text(&rig, examples[i].loaded, span_of(examples[i].row));
+        assert_done(
+            fixture_load(&fixture, CHANGE_ADD, examples[i].loaded, span_of(examples[i].row)),
+            fixture.error);
 
-        uint64_t size = read_export(&rig, examples[i].exported, &text);
+        uint64_t size = read_export(&fixture, examples[i].exported, &text);
 
         assert_same_text(buffer_span(&text), span_of(examples[i].text));
         assert_int_equal(size, text.size);
-        rig_close(&rig);
+        fixture_free(&fixture);
     }
 }
 
@@ -92,12 +94,13 @@ static void one_value_is_raw_and_several_are_tsv(UNUSED void **state)
 
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++) {
         CLEANUP(buffer_free) struct buffer text = {0};
-        struct rig rig = rig_open(WORK_MEM, 1, examples[i][0]);
+        struct fixture fixture = fixture_open(WORK_MEM, 1, examples[i][0]);
 
-        rig_load_text(&rig, "a.csv", SPAN("7,\"x\ty\",\\\n"));
+        assert_done(fixture_load(&fixture, CHANGE_ADD, "a.csv", SPAN("7,\"x\ty\",\\\n")),
+                    fixture.error);
 
-        struct version *version = rig_pin(&rig);
-        struct hit hit = rig_find(version, cell_number(7));
+        struct version *version = fixture_pin(&fixture);
+        struct hit hit = find_key(version, cell_number(7));
 
         render_values(version->schema, &hit, &text);
         assert_same_text(buffer_span(&text), span_of(examples[i][1]));
@@ -105,7 +108,7 @@ static void one_value_is_raw_and_several_are_tsv(UNUSED void **state)
         render_column(version->schema, version->schema->parts[0], &hit, &text);
         assert_same_text(buffer_span(&text), SPAN("7\n"));
         version_unref(version);
-        rig_close(&rig);
+        fixture_free(&fixture);
     }
 }
 
@@ -153,11 +156,13 @@ static void put_awkward_rows(struct random *random, const char *names, struct bu
 }
 
 /* The rows of two dictionaries come in different orders. */
-static void assert_same_rows(const struct rig *rig, const struct rig *copy, const char *through)
+static void assert_same_rows(const struct fixture *fixture, const struct fixture *copy,
+                             const char *through)
 {
     CLEANUP(buffer_free) struct buffer rows = {0};
     CLEANUP(buffer_free) struct buffer copied = {0};
-    bool same = read_export(rig, "rows.jsonl", &rows) == read_export(copy, "rows.jsonl", &copied);
+    bool same =
+        read_export(fixture, "rows.jsonl", &rows) == read_export(copy, "rows.jsonl", &copied);
 
     for (size_t at = 0, size; same && at < rows.size; at += size) {
         size = (size_t)((char *)rawmemchr(rows.data + at, '\n') + 1 - (rows.data + at));
@@ -185,43 +190,46 @@ static void awkward_rows_load_back_the_same(UNUSED void **state)
     for (size_t round = 0; round < 100 * ARRAY_SIZE(trips); round++) {
         size_t trip = round % ARRAY_SIZE(trips);
         CLEANUP(buffer_free) struct buffer text = {0};
-        struct rig rig = rig_open(WORK_MEM, 1, trips[trip].settings);
-        struct rig copy = rig_open(WORK_MEM, 1, trips[trip].settings);
+        struct fixture fixture = fixture_open(WORK_MEM, 1, trips[trip].settings);
+        struct fixture copy = fixture_open(WORK_MEM, 1, trips[trip].settings);
 
         put_awkward_rows(&random, trips[trip].names, &text);
-        rig_load_text(&rig, "a.jsonl", buffer_span(&text));
+        assert_done(fixture_load(&fixture, CHANGE_ADD, "a.jsonl", buffer_span(&text)),
+                    fixture.error);
         buffer_clear(&text);
-        read_export(&rig, trips[trip].through, &text);
-        rig_load_text(&copy, trips[trip].through, buffer_span(&text));
-        assert_same_rows(&rig, &copy, trips[trip].through);
-        rig_close(&rig);
-        rig_close(&copy);
+        read_export(&fixture, trips[trip].through, &text);
+        assert_done(fixture_load(&copy, CHANGE_ADD, trips[trip].through, buffer_span(&text)),
+                    copy.error);
+        assert_same_rows(&fixture, &copy, trips[trip].through);
+        fixture_free(&fixture);
+        fixture_free(&copy);
     }
 }
 
-static struct rig rig_of_numbers(uint64_t rows, struct span value)
+static struct fixture fixture_of_numbers(uint64_t rows, struct span value)
 {
-    struct rig rig = rig_open(4 * WORK_MEM, 2, "columns key value\n");
+    struct fixture fixture = fixture_open(4 * WORK_MEM, 2, "columns key value\n");
     struct cell cell = cell_bytes(CELL_BYTES, value);
     struct buffer records = {0};
 
     for (uint64_t key = 0; key < rows; key++)
         record_append(&records, cell_number(key), 0, 0, &cell, 1);
-    rig_commit(&rig, CHANGE_ADD, &records);
-    return rig;
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    return fixture;
 }
 
 static void any_offset_reads_the_same_bytes(UNUSED void **state)
 {
-    struct rig rig = rig_of_numbers(20000, SPAN("a \"value\""));
+    struct fixture fixture = fixture_of_numbers(20000, SPAN("a \"value\""));
     struct random random = random_start();
 
     for (size_t file = 0; export_name(file); file++) {
         CLEANUP(buffer_free) struct buffer whole = {0};
         uint64_t size, offset = 0;
-        CLEANUP(export_freep) struct export *export = open_export(&rig, export_name(file), &size);
+        CLEANUP(export_freep)
+        struct export *export = open_export(&fixture, export_name(file), &size);
 
-        read_export(&rig, export_name(file), &whole);
+        read_export(&fixture, export_name(file), &whole);
         assert_int_equal(size, whole.size);
         for (int round = 0; round < 200; round++) {
             struct span expected = span_from(buffer_span(&whole), MIN(offset, size)), bytes;
@@ -234,7 +242,7 @@ static void any_offset_reads_the_same_bytes(UNUSED void **state)
                                 : random_below(&random, size + 5000);
         }
     }
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 /* One shared value of control characters makes the most text from the fewest stored bytes. */
@@ -247,13 +255,13 @@ static void a_size_that_is_not_measured_is_never_too_small(UNUSED void **state)
 
     memset(value, 1, sizeof(value));
 
-    struct rig rig = rig_of_numbers(ROWS, (struct span){value, sizeof(value)});
+    struct fixture fixture = fixture_of_numbers(ROWS, (struct span){value, sizeof(value)});
     uint64_t size;
 
-    export_free(open_export(&rig, "rows.jsonl", &size));
+    export_free(open_export(&fixture, "rows.jsonl", &size));
     assert_true(size > ROWS * (sizeof(value) * strlen("\\u0001") +
                                strlen("{\"key\":\"00\",\"value\":\"\"}\n")));
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 int main(void)

@@ -10,22 +10,22 @@
 
 #define ROW_LIMIT MIB /* under the least work_mem */
 
-static struct trial small_trial(const char *settings)
+static struct fixture small_trial(const char *settings)
 {
-    return trial_open(16 * ROW_LIMIT, 2, settings);
+    return fixture_open(16 * ROW_LIMIT, 2, settings);
 }
 
-static void assert_loads(struct trial *trial, const char *name, struct span text)
+static void assert_loads(struct fixture *fixture, const char *name, struct span text)
 {
-    if (trial_load(trial, CHANGE_ADD, name, text) < 0)
-        fail_msg("%s", trial->error.message);
+    if (fixture_load(fixture, CHANGE_ADD, name, text) < 0)
+        fail_msg("%s", fixture->error.message);
 }
 
-static void assert_refused(struct trial *trial, const char *name, struct span text,
+static void assert_refused(struct fixture *fixture, const char *name, struct span text,
                            const char *fault)
 {
-    assert_int_equal(trial_load(trial, CHANGE_ADD, name, text), -EBADMSG);
-    assert_has(trial->error.message, fault);
+    assert_int_equal(fixture_load(fixture, CHANGE_ADD, name, text), -EBADMSG);
+    assert_has(fixture->error.message, fault);
 }
 
 static void put_repeated(struct buffer *text, struct span piece, size_t times)
@@ -43,17 +43,17 @@ static void put_rows(struct buffer *text, const char *before, const char *after,
 
 static void a_late_row_may_differ_from_all_before_it(UNUSED void **state)
 {
-    CLEANUP(trial_close) struct trial trial = small_trial(NULL);
+    CLEANUP(fixture_free) struct fixture fixture = small_trial(NULL);
     CLEANUP(buffer_free) struct buffer text = {0};
 
     put_rows(&text, "", ",5\n", 2047);
     buffer_put(&text, SPAN("2048,\"\"\",\"\n"));
     put_rows(&text, "9000", ",5\n", 100000);
     buffer_put(&text, SPAN("D1000263,1.5\nbig,9223372036854775808\n"));
-    assert_loads(&trial, "a.csv", buffer_span(&text));
-    assert_has(trial_show(&trial), "\n2048/\",\n");
-    assert_has(trial.shown.data, "\nD1000263/1.5\nbig/9223372036854775808\n");
-    assert_has(trial_string(&trial.log), "loaded 102050 rows");
+    assert_loads(&fixture, "a.csv", buffer_span(&text));
+    assert_has(fixture_show(&fixture), "\n2048/\",\n");
+    assert_has(fixture.shown.data, "\nD1000263/1.5\nbig/9223372036854775808\n");
+    assert_has(fixture_string(&fixture.log), "loaded 102050 rows");
 }
 
 static void the_last_row_of_a_key_wins_at_any_thread_count(UNUSED void **state)
@@ -64,10 +64,10 @@ static void the_last_row_of_a_key_wins_at_any_thread_count(UNUSED void **state)
     put_repeated(&text, SPAN("1,x\n"), 1000000);
     buffer_put(&text, SPAN("k,new\n"));
     for (unsigned threads = 1; threads <= 8; threads *= 2) {
-        CLEANUP(trial_close) struct trial trial = trial_open(16 * MIB, threads, "header no");
+        CLEANUP(fixture_free) struct fixture fixture = fixture_open(16 * MIB, threads, "header no");
 
-        assert_loads(&trial, "a.csv", buffer_span(&text));
-        assert_string_equal(trial_show(&trial), "key/value\n1/x\nk/new\n");
+        assert_loads(&fixture, "a.csv", buffer_span(&text));
+        assert_string_equal(fixture_show(&fixture), "key/value\n1/x\nk/new\n");
     }
 }
 
@@ -79,15 +79,15 @@ static void check_any_division(const char *name, struct span text, const char *p
     CLEANUP(freep) char *first = NULL;
 
     for (unsigned i = 0; i < ARRAY_SIZE(writes); i++) {
-        CLEANUP(trial_close)
-        struct trial trial = trial_open(8 * MIB << 3 * i, 3 - i, "bad_rows skip");
+        CLEANUP(fixture_free)
+        struct fixture fixture = fixture_open(8 * MIB << 3 * i, 3 - i, "bad_rows skip");
 
-        trial.first_write = trial.later_writes = writes[i];
-        assert_loads(&trial, name, text);
-        assert_has(trial_show(&trial), part);
-        assert_has(trial_string(&trial.log), logged);
-        first = first ? first : strdup(trial.shown.data);
-        assert_true(first && strcmp(trial.shown.data, first) == 0);
+        fixture.first_write = fixture.later_writes = writes[i];
+        assert_loads(&fixture, name, text);
+        assert_has(fixture_show(&fixture), part);
+        assert_has(fixture_string(&fixture.log), logged);
+        first = first ? first : strdup(fixture.shown.data);
+        assert_true(first && strcmp(fixture.shown.data, first) == 0);
     }
 }
 
@@ -118,32 +118,32 @@ static void json_meets_new_fields_in_file_order(UNUSED void **state)
 
 static void a_small_write_hears_of_its_own_bad_row(UNUSED void **state)
 {
-    CLEANUP(trial_close) struct trial trial = small_trial("columns k v\nkey k\ntype v uint8");
-    struct dictionary_counters *counters = dictionary_counters(trial.dictionary);
-    CLEANUP(load_freep) struct load *load = trial_begin(&trial, CHANGE_ADD, "a");
+    CLEANUP(fixture_free) struct fixture fixture = small_trial("columns k v\nkey k\ntype v uint8");
+    struct dictionary_counters *counters = dictionary_counters(fixture.dictionary);
+    CLEANUP(load_freep) struct load *load = fixture_begin(&fixture, CHANGE_ADD, "a");
 
-    assert_int_equal(load_write(load, SPAN("a\t1\n"), &trial.error), 0);
+    assert_int_equal(load_write(load, SPAN("a\t1\n"), &fixture.error), 0);
     assert_int_equal(counters->loading_rows, 1);
-    assert_int_equal(load_write(load, SPAN("b\t256\n"), &trial.error), -EBADMSG);
-    assert_int_equal(load_commit(load, &trial.error), -EBADMSG);
-    assert_has(trial.error.message, "a: line 2: column \"v\"");
+    assert_int_equal(load_write(load, SPAN("b\t256\n"), &fixture.error), -EBADMSG);
+    assert_int_equal(load_commit(load, &fixture.error), -EBADMSG);
+    assert_has(fixture.error.message, "a: line 2: column \"v\"");
     assert_int_equal(counters->loading_rows, 0);
     assert_int_equal(counters->failed_loads, 1);
-    assert_int_equal(catalog_engine(trial.catalog)->work.claimed, 0);
+    assert_int_equal(catalog_engine(fixture.catalog)->work.claimed, 0);
 }
 
 static void a_parked_load_keeps_its_rows_but_not_its_reservation(UNUSED void **state)
 {
-    CLEANUP(trial_close) struct trial trial = small_trial(NULL);
-    CLEANUP(load_freep) struct load *load = trial_begin(&trial, CHANGE_ADD, ".a.csv");
+    CLEANUP(fixture_free) struct fixture fixture = small_trial(NULL);
+    CLEANUP(load_freep) struct load *load = fixture_begin(&fixture, CHANGE_ADD, ".a.csv");
 
-    assert_int_equal(load_write(load, SPAN("1,a\n2,b"), &trial.error), 0);
-    assert_int_equal(load_park(load, &trial.error), 0);
+    assert_int_equal(load_write(load, SPAN("1,a\n2,b"), &fixture.error), 0);
+    assert_int_equal(load_park(load, &fixture.error), 0);
     assert_true(load_bytes(load) > 0);
-    assert_true(catalog_engine(trial.catalog)->work.claimed < GRANT_LEAST / 4);
-    assert_string_equal(trial_show(&trial), "");
-    assert_int_equal(load_commit(load, &trial.error), 0);
-    assert_string_equal(trial_show(&trial), "key/value\n1/a\n2/b\n");
+    assert_true(catalog_engine(fixture.catalog)->work.claimed < GRANT_LEAST / 4);
+    assert_string_equal(fixture_show(&fixture), "");
+    assert_int_equal(load_commit(load, &fixture.error), 0);
+    assert_string_equal(fixture_show(&fixture), "key/value\n1/a\n2/b\n");
 }
 
 static void put_gzip(struct buffer *out, struct span text)
@@ -173,7 +173,7 @@ static void an_archive_of_several_members_loads_only_if_whole(UNUSED void **stat
     const struct example example = {"a", .rows = "key/value\n1/a\n2/b\n"};
 
     for (size_t i = 0; i < ARRAY_SIZE(compressors); i++) {
-        CLEANUP(trial_close) struct trial trial = small_trial(NULL);
+        CLEANUP(fixture_free) struct fixture fixture = small_trial(NULL);
         CLEANUP(buffer_free) struct buffer archive = {0};
 
         compressors[i](&archive, SPAN("1,a\n2"));
@@ -184,9 +184,9 @@ static void an_archive_of_several_members_loads_only_if_whole(UNUSED void **stat
         assert_true(example_always_holds(&example, buffer_span(&archive)));
         for (size_t size = 4; size < archive.size; size++)
             if (size != first)
-                assert_refused(&trial, "a", (struct span){archive.data, size}, "cut off");
+                assert_refused(&fixture, "a", (struct span){archive.data, size}, "cut off");
         buffer_put(&archive, SPAN("garbage"));
-        assert_refused(&trial, "a", buffer_span(&archive), "damaged");
+        assert_refused(&fixture, "a", buffer_span(&archive), "damaged");
     }
 }
 
@@ -208,13 +208,13 @@ static void the_first_fault_of_a_damaged_archive_is_reported(UNUSED void **state
 static void an_archive_may_end_exactly_with_an_output_buffer(UNUSED void **state)
 {
     for (size_t i = 0; i < ARRAY_SIZE(compressors); i++) {
-        CLEANUP(trial_close) struct trial trial = small_trial("count n");
+        CLEANUP(fixture_free) struct fixture fixture = small_trial("count n");
         CLEANUP(buffer_free) struct buffer text = {0}, archive = {0};
 
         put_repeated(&text, SPAN("123\n"), 65536);
         compressors[i](&archive, buffer_span(&text));
-        assert_loads(&trial, "a", buffer_span(&archive));
-        assert_string_equal(trial_show(&trial), "key/n\n123/65536\n");
+        assert_loads(&fixture, "a", buffer_span(&archive));
+        assert_string_equal(fixture_show(&fixture), "key/n\n123/65536\n");
     }
 }
 
@@ -227,18 +227,18 @@ static void endless_input_is_refused_in_bounded_memory(UNUSED void **state)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {
-        CLEANUP(trial_close) struct trial trial = small_trial(NULL);
-        CLEANUP(load_freep) struct load *load = trial_begin(&trial, CHANGE_ADD, "a");
+        CLEANUP(fixture_free) struct fixture fixture = small_trial(NULL);
+        CLEANUP(load_freep) struct load *load = fixture_begin(&fixture, CHANGE_ADD, "a");
         CLEANUP(buffer_free) struct buffer text = {0}, member = {0};
         int r = 0;
 
         put_zstd(&member, span_of(inputs[i][0]));
         put_repeated(&text, span_of(inputs[i][1]), 4 * ROW_LIMIT);
         put_zstd(&member, buffer_span(&text));
-        r = load_write(load, buffer_span(&member), &trial.error);
+        r = load_write(load, buffer_span(&member), &fixture.error);
         assert_int_equal(r, -EBADMSG);
-        assert_has(trial.error.message, inputs[i][2]);
-        assert_true(catalog_engine(trial.catalog)->work.peak < 6 * ROW_LIMIT);
+        assert_has(fixture.error.message, inputs[i][2]);
+        assert_true(catalog_engine(fixture.catalog)->work.peak < 6 * ROW_LIMIT);
     }
 }
 
@@ -255,16 +255,16 @@ static void each_limit_is_exact(UNUSED void **state)
     };
 
     for (size_t i = 0; i < 2 * ARRAY_SIZE(limits); i++) {
-        CLEANUP(trial_close) struct trial trial = small_trial("header no");
+        CLEANUP(fixture_free) struct fixture fixture = small_trial("header no");
         CLEANUP(buffer_free) struct buffer text = {0};
 
         buffer_put(&text, span_of(limits[i / 2].before));
         put_repeated(&text, span_of(limits[i / 2].repeated), limits[i / 2].most + i % 2);
         buffer_put(&text, span_of(limits[i / 2].after));
         if (i % 2)
-            assert_refused(&trial, "a", buffer_span(&text), limits[i / 2].fault);
+            assert_refused(&fixture, "a", buffer_span(&text), limits[i / 2].fault);
         else
-            assert_loads(&trial, "a", buffer_span(&text));
+            assert_loads(&fixture, "a", buffer_span(&text));
     }
 }
 
@@ -301,7 +301,7 @@ static void a_snapshot_loads_only_as_the_sole_file(UNUSED void **state)
 {
     const struct example alone = {"b", .rows = "id/name\n1/a\n"};
     const struct example accompanied = {"b", .fault = "only file"};
-    CLEANUP(trial_close) struct trial trial = small_trial(NULL);
+    CLEANUP(fixture_free) struct fixture fixture = small_trial(NULL);
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(export_freep) struct export *export = NULL;
     CLEANUP(buffer_free) struct buffer bundle = {0};
@@ -310,11 +310,12 @@ static void a_snapshot_loads_only_as_the_sole_file(UNUSED void **state)
 
     while (strcmp(export_name(file), "snapshot.dict") != 0)
         file++;
-    assert_loads(&trial, "a.csv", SPAN("id,name\n1,a\n"));
-    assert_int_equal(dictionary_pin(trial.dictionary, &version, &trial.error), 0);
+    assert_loads(&fixture, "a.csv", SPAN("id,name\n1,a\n"));
+    assert_int_equal(dictionary_pin(fixture.dictionary, &version, &fixture.error), 0);
     assert_int_equal(
-        export_new(version, file, &catalog_engine(trial.catalog)->work, &export, &trial.error), 0);
-    assert_int_equal(export_read(export, 0, MIB, &snapshot, &trial.error), 0);
+        export_new(version, file, &catalog_engine(fixture.catalog)->work, &export, &fixture.error),
+        0);
+    assert_int_equal(export_read(export, 0, MIB, &snapshot, &fixture.error), 0);
     assert_true(example_always_holds(&alone, snapshot));
     put_frame(&bundle, BUNDLE_FILE, SPAN("a.dict"));
     put_frame(&bundle, BUNDLE_DATA, snapshot);
@@ -323,34 +324,34 @@ static void a_snapshot_loads_only_as_the_sole_file(UNUSED void **state)
     assert_true(example_holds(&accompanied, buffer_span(&bundle), 0, 0));
 }
 
-static int write_key(struct trial *trial, const char *key, const char *value)
+static int write_key(struct fixture *fixture, const char *key, const char *value)
 {
     struct span name = span_of(key), text = span_of(value ? value : "");
 
-    return load_row(trial->dictionary, &name, 1, value ? &text : NULL, &trial->error);
+    return load_row(fixture->dictionary, &name, 1, value ? &text : NULL, &fixture->error);
 }
 
 static void a_single_row_is_written_as_it_is_read(UNUSED void **state)
 {
-    CLEANUP(trial_close) struct trial plain = small_trial(NULL), set = small_trial(NULL);
-    CLEANUP(trial_close)
-    struct trial wide = small_trial("columns a k b\nkey k\nvalues b a\ncount n");
+    CLEANUP(fixture_free) struct fixture plain = small_trial(NULL), set = small_trial(NULL);
+    CLEANUP(fixture_free)
+    struct fixture wide = small_trial("columns a k b\nkey k\nvalues b a\ncount n");
 
     assert_int_equal(write_key(&plain, "gone", NULL), 0);
     assert_int_equal(write_key(&plain, "k", "a\tb\n\n"), 0);
     assert_int_equal(write_key(&plain, "gone", ""), 0);
     assert_int_equal(write_key(&plain, "gone", NULL), 0);
-    assert_string_equal(trial_show(&plain), "key/value\nk/a\tb\n\n");
+    assert_string_equal(fixture_show(&plain), "key/value\nk/a\tb\n\n");
 
     assert_int_equal(write_key(&set, "k", ""), 0);
     assert_int_equal(write_key(&set, "l", "x\n"), -EBADMSG);
-    assert_string_equal(trial_show(&set), "key\nk\n");
+    assert_string_equal(fixture_show(&set), "key\nk\n");
 
     assert_int_equal(write_key(&wide, "x", "1\t2\n"), 0);
     assert_int_equal(write_key(&wide, "x", "C:\\new\t"), 0);
     assert_int_equal(write_key(&wide, "x", "1\n"), -EBADMSG);
     assert_int_equal(write_key(&wide, "x", "1\t2\n3\t4\n"), -EBADMSG);
-    assert_string_equal(trial_show(&wide), "k/b/a/n\nx/C:\\new//2\n");
+    assert_string_equal(fixture_show(&wide), "k/b/a/n\nx/C:\\new//2\n");
 }
 
 static void a_name_loses_only_its_data_extensions(UNUSED void **state)

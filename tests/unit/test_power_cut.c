@@ -23,13 +23,13 @@ static const struct step steps[] = {
 #define STEPS ARRAY_SIZE(steps)
 
 static uint64_t expected[STEPS + 1];
-static struct stage live, survivor;
+static struct fixture live, survivor;
 
 static int set_up(UNUSED void **state)
 {
     script_expect(steps, STEPS, expected);
-    stage_init(&live);
-    stage_init(&survivor);
+    fixture_init(&live);
+    fixture_init(&survivor);
     live.options.io = &disk_io;
     live.options.journal_slack = 1;
     return 0;
@@ -37,25 +37,25 @@ static int set_up(UNUSED void **state)
 
 static int tear_down(UNUSED void **state)
 {
-    stage_free(&live);
-    stage_free(&survivor);
+    fixture_free(&live);
+    fixture_free(&survivor);
     disk_reset(0, 0);
     return 0;
 }
 
 static void start_over(size_t first_failure, size_t failures)
 {
-    stage_clear(&live);
+    fixture_clear(&live);
     disk_reset(first_failure, failures);
 }
 
 static uint64_t digest_after_cut(size_t cut, enum fate fate, struct random *random)
 {
-    stage_clear(&survivor);
+    fixture_clear(&survivor);
     disk_cut_power(cut, fate, random, survivor.path);
-    assert_done(stage_reopen(&survivor), survivor.error);
+    assert_done(fixture_reopen(&survivor), survivor.error);
     assert_no_orphans(&survivor);
-    return stage_digest(&survivor);
+    return fixture_digest(&survivor);
 }
 
 static size_t count_namings(const char *name)
@@ -75,15 +75,15 @@ static void a_power_cut_after_any_call_keeps_each_change_whole_or_absent(UNUSED 
     size_t acknowledged_at[STEPS], done = 0;
 
     start_over(0, 0);
-    assert_done(stage_reopen(&live), live.error);
+    assert_done(fixture_reopen(&live), live.error);
     for (size_t i = 0; i < STEPS; i++) {
-        assert_done(stage_play(&live, &steps[i]), live.error);
+        assert_done(fixture_play(&live, &steps[i]), live.error);
         pthread_mutex_lock(&disk.lock);
         acknowledged_at[i] = disk.count;
         pthread_mutex_unlock(&disk.lock);
-        stage_settle(&live);
+        fixture_settle(&live);
     }
-    stage_close(&live);
+    fixture_close(&live);
     assert_true(count_namings("journal") >= 2); /* the first one, and a checkpoint */
 
     for (size_t cut = 0; cut <= disk.count; cut++) {
@@ -102,9 +102,9 @@ static void a_power_cut_after_any_call_keeps_each_change_whole_or_absent(UNUSED 
 static size_t play_until_failure(size_t done)
 {
     for (; done < STEPS; done++) {
-        int r = stage_play(&live, &steps[done]);
+        int r = fixture_play(&live, &steps[done]);
 
-        stage_settle(&live);
+        fixture_settle(&live);
         if (r < 0) {
             assert_true(r == -EIO || r == -ENOSPC || r == -EROFS);
             assert_non_null(strstr(live.error.message, live.path));
@@ -121,15 +121,15 @@ static void what_is_served_after_a_kill_survives_a_power_cut(UNUSED void **state
 
     for (size_t last_call = 0, done = 0; done < STEPS; last_call++) {
         start_over(last_call, DISK_MOST_CALLS);
-        done = stage_reopen(&live) < 0 ? 0 : play_until_failure(0);
-        stage_close(&live);
+        done = fixture_reopen(&live) < 0 ? 0 : play_until_failure(0);
+        fixture_close(&live);
         disk.fail_until = 0;
-        assert_done(stage_reopen(&live), live.error);
+        assert_done(fixture_reopen(&live), live.error);
         assert_no_orphans(&live);
 
-        uint64_t served = stage_digest(&live);
+        uint64_t served = fixture_digest(&live);
 
-        stage_close(&live);
+        fixture_close(&live);
         assert_true(served == expected[done] || served == expected[MIN(done + 1, STEPS)]);
         assert_int_equal(digest_after_cut(disk.count, FATE_MIXED, &random), served);
     }
@@ -141,23 +141,23 @@ static void a_failed_call_changes_nothing_and_a_failed_sync_stops_all_writes(UNU
 
     do {
         start_over(turn, 1);
-        if (stage_reopen(&live) < 0) {
-            assert_done(stage_reopen(&live), live.error);
+        if (fixture_reopen(&live) < 0) {
+            assert_done(fixture_reopen(&live), live.error);
             disk.sync_failed = false;
         }
 
         size_t done = play_until_failure(0);
 
-        assert_int_equal(stage_digest(&live), expected[done]);
+        assert_int_equal(fixture_digest(&live), expected[done]);
         if (disk.sync_failed) {
-            assert_int_equal(stage_play(&live, &steps[0]), -EROFS);
-            assert_done(stage_reopen(&live), live.error);
-            assert_int_equal(stage_digest(&live), expected[done]);
+            assert_int_equal(fixture_play(&live, &steps[0]), -EROFS);
+            assert_done(fixture_reopen(&live), live.error);
+            assert_int_equal(fixture_digest(&live), expected[done]);
         }
         assert_int_equal(play_until_failure(done), STEPS);
         disk.fail_until = 0;
-        assert_done(stage_reopen(&live), live.error);
-        assert_int_equal(stage_digest(&live), expected[STEPS]);
+        assert_done(fixture_reopen(&live), live.error);
+        assert_int_equal(fixture_digest(&live), expected[STEPS]);
         assert_no_orphans(&live);
     } while (++turn < disk.asked);
 }

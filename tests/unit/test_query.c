@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "loader/query/query.h"
-#include "tests/unit/rig_text.h"
+#include "tests/unit/records.h"
 
 #define LEAST_WORK_MEM (16 * MIB)
 
@@ -42,19 +42,19 @@ struct example {
     const char *name, *question, *answer;
 };
 
-static struct rig rig_of(const struct dictionary_text *text)
+static struct fixture fixture_of(const struct dictionary_text *text)
 {
-    struct rig rig = rig_open(LEAST_WORK_MEM, 2, text->settings);
+    struct fixture fixture = fixture_open(LEAST_WORK_MEM, 2, text->settings);
 
-    rig_load_text(&rig, "rows.csv", span_of(text->rows));
-    return rig;
+    assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.csv", span_of(text->rows)), fixture.error);
+    return fixture;
 }
 
 /* Writes `piece` bytes at a time, and leaves the query to the caller. */
-static int ask(const struct rig *rig, const char *name, struct span question, size_t piece,
+static int ask(const struct fixture *fixture, const char *name, struct span question, size_t piece,
                struct query **query, struct error *error)
 {
-    int r = query_new(rig->dictionary, name, query, error);
+    int r = query_new(fixture->dictionary, name, query, error);
 
     for (size_t at = 0; r == 0 && at < question.size; at += piece)
         r = query_write(*query, (struct span){question.data + at, MIN(piece, question.size - at)},
@@ -62,14 +62,14 @@ static int ask(const struct rig *rig, const char *name, struct span question, si
     return r < 0 ? r : query_end(*query, error);
 }
 
-static void assert_answers(const struct rig *rig, const char *name, struct span question,
+static void assert_answers(const struct fixture *fixture, const char *name, struct span question,
                            size_t piece, struct span expected)
 {
     CLEANUP(query_freep) struct query *query = NULL;
     CLEANUP(buffer_free) struct buffer answer = {0};
     struct error error;
 
-    if (ask(rig, name, question, piece, &query, &error) < 0)
+    if (ask(fixture, name, question, piece, &query, &error) < 0)
         fail_msg("%s: %s", name, error.message);
     for (size_t size = SIZE_MAX; size != answer.size;) {
         size = answer.size;
@@ -82,11 +82,11 @@ static void assert_answers(const struct rig *rig, const char *name, struct span 
 static void assert_examples(const struct example *examples, size_t count)
 {
     for (const struct example *example = examples; example < examples + count; example++) {
-        struct rig rig = rig_of(example->dictionary);
+        struct fixture fixture = fixture_of(example->dictionary);
 
-        assert_answers(&rig, example->name, span_of(example->question), 1,
+        assert_answers(&fixture, example->name, span_of(example->question), 1,
                        span_of(example->answer));
-        rig_close(&rig);
+        fixture_free(&fixture);
     }
 }
 
@@ -159,18 +159,18 @@ static void json_objects_gain_fields(UNUSED void **state)
     assert_examples(examples, ARRAY_SIZE(examples));
 }
 
-static void assert_refused(const struct rig *rig, const char *name, struct span question,
+static void assert_refused(const struct fixture *fixture, const char *name, struct span question,
                            const char *message)
 {
     CLEANUP(query_freep) struct query *query = NULL;
     struct error error, again;
 
-    assert_int_equal(ask(rig, name, question, 4096, &query, &error), -EBADMSG);
+    assert_int_equal(ask(fixture, name, question, 4096, &query, &error), -EBADMSG);
     if (!strstr(error.message, message))
         fail_msg("expected \"%s\" in: %s", message, error.message);
     assert_int_equal(query_write(query, SPAN("DE\n"), &again), -EBADMSG);
     assert_string_equal(again.message, error.message);
-    assert_int_equal(catalog_engine(rig->catalog)->work.claimed, 0);
+    assert_int_equal(catalog_engine(fixture->catalog)->work.claimed, 0);
 }
 
 static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
@@ -184,14 +184,14 @@ static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
         {"q.jsonl", "{}\n\n[1]\n", "line 3: a row must be a JSON object"},
         {"q.jsonl", "{} {}\n", "line 1: a line must be one JSON object"},
     };
-    struct rig rig = rig_of(&countries);
+    struct fixture fixture = fixture_of(&countries);
     struct query *query = NULL;
     struct error error;
 
     for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
-        assert_refused(&rig, refusals[i][0], span_of(refusals[i][1]), refusals[i][2]);
-    assert_int_equal(query_new(rig.dictionary, "q.hits.misses", &query, &error), -EINVAL);
-    rig_close(&rig);
+        assert_refused(&fixture, refusals[i][0], span_of(refusals[i][1]), refusals[i][2]);
+    assert_int_equal(query_new(fixture.dictionary, "q.hits.misses", &query, &error), -EINVAL);
+    fixture_free(&fixture);
 }
 
 static void repeat(struct buffer *out, const char *text, size_t times)
@@ -204,20 +204,20 @@ static void a_line_may_be_as_long_as_a_row_and_no_longer(UNUSED void **state)
 {
     CLEANUP(buffer_free) struct buffer question = {0};
     CLEANUP(buffer_free) struct buffer answer = {0};
-    struct rig rig = rig_of(&words);
+    struct fixture fixture = fixture_of(&words);
 
     repeat(&question, "x", MIB);
     buffer_put(&answer, buffer_span(&question));
     buffer_put(&question, SPAN("\r\none"));
     buffer_put(&answer, SPAN("\t0\none\t1\n"));
-    assert_answers(&rig, "q", buffer_span(&question), 4096, buffer_span(&answer));
+    assert_answers(&fixture, "q", buffer_span(&question), 4096, buffer_span(&answer));
 
     buffer_clear(&question);
     repeat(&question, "one\n", 50000);
     repeat(&question, "a line without end ", MIB / 2);
-    assert_refused(&rig, "q", buffer_span(&question), "line 50001: \"a line without end");
-    assert_true(catalog_engine(rig.catalog)->work.peak < 6 * MIB);
-    rig_close(&rig);
+    assert_refused(&fixture, "q", buffer_span(&question), "line 50001: \"a line without end");
+    assert_true(catalog_engine(fixture.catalog)->work.peak < 6 * MIB);
+    fixture_free(&fixture);
 }
 
 /* The padding moves every byte of the repeated lines past the places where chunks are cut. */
@@ -230,8 +230,8 @@ static void answers_do_not_depend_on_where_chunks_are_cut(UNUSED void **state)
         {"q.hits.csv", "word;n\r\n", "word;n;found\n", "one;\"\r\n\"\"\"\r\n",
          "one;\"\r\n\"\"\";1\n"},
     };
-    struct rig rig =
-        rig_of(&(struct dictionary_text){"columns word\nquotes yes\n", "one\ntwo\n\"\"\n"});
+    struct fixture fixture =
+        fixture_of(&(struct dictionary_text){"columns word\nquotes yes\n", "one\ntwo\n\"\"\n"});
 
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         for (size_t padding = 1; padding <= strlen(formats[i].lines); padding++) {
@@ -242,11 +242,11 @@ static void answers_do_not_depend_on_where_chunks_are_cut(UNUSED void **state)
             buffer_put(&answer, span_of(formats[i].header_answer));
             repeat(&question, formats[i].lines, 8000);
             repeat(&answer, formats[i].answer, 8000);
-            assert_answers(&rig, formats[i].name, buffer_span(&question), padding * 997,
+            assert_answers(&fixture, formats[i].name, buffer_span(&question), padding * 997,
                            buffer_span(&answer));
         }
     }
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void any_number_of_threads_answers_in_order_and_counts(UNUSED void **state)
@@ -275,14 +275,16 @@ static void any_number_of_threads_answers_in_order_and_counts(UNUSED void **stat
         buffer_printf(&answer, "%s\t%s\n", key, value);
     }
     for (unsigned threads = 1; threads <= 16; threads *= 4) {
-        struct rig rig = rig_open(threads * LEAST_WORK_MEM, threads, "columns key value\n");
+        struct fixture fixture =
+            fixture_open(threads * LEAST_WORK_MEM, threads, "columns key value\n");
 
-        rig_load_text(&rig, "rows.tsv", buffer_span(&rows));
-        assert_answers(&rig, "q", buffer_span(&question), 1 + random_below(&random, MIB),
+        assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.tsv", buffer_span(&rows)),
+                    fixture.error);
+        assert_answers(&fixture, "q", buffer_span(&question), 1 + random_below(&random, MIB),
                        buffer_span(&answer));
-        assert_int_equal(dictionary_counters(rig.dictionary)->lookups, LINES);
-        assert_int_equal(dictionary_counters(rig.dictionary)->misses, misses);
-        rig_close(&rig);
+        assert_int_equal(dictionary_counters(fixture.dictionary)->lookups, LINES);
+        assert_int_equal(dictionary_counters(fixture.dictionary)->misses, misses);
+        fixture_free(&fixture);
     }
 }
 
@@ -295,27 +297,28 @@ static void huge_answers_spill_and_leave_room_for_a_load(UNUSED void **state)
     CLEANUP(buffer_free) struct buffer row = {0};
     CLEANUP(buffer_free) struct buffer question = {0};
     CLEANUP(buffer_free) struct buffer answer = {0};
-    struct rig rig = rig_open(LEAST_WORK_MEM, 2, "columns key value\n");
-    const struct budget *work = &catalog_engine(rig.catalog)->work;
+    struct fixture fixture = fixture_open(LEAST_WORK_MEM, 2, "columns key value\n");
+    const struct budget *work = &catalog_engine(fixture.catalog)->work;
     struct query *waiting[4] = {0};
     struct error error;
 
     buffer_printf(&row, "k\t%0*d\n", VALUE_SIZE, 1);
-    rig_load_text(&rig, "rows.tsv", buffer_span(&row));
+    assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.tsv", buffer_span(&row)), fixture.error);
     repeat(&question, "k\n", LINES);
     repeat(&answer, row.data, LINES);
     for (size_t i = 0; i < ARRAY_SIZE(waiting); i++)
-        assert_int_equal(ask(&rig, "q", buffer_span(&question), MIB, &waiting[i], &error), 0);
+        assert_int_equal(ask(&fixture, "q", buffer_span(&question), MIB, &waiting[i], &error), 0);
     assert_in_range(work->claimed, MIB, LEAST_WORK_MEM / 2);
-    rig_load_text(&rig, "rows.tsv", buffer_span(&answer));
-    assert_answers(&rig, "q", buffer_span(&question), MIB, buffer_span(&answer));
+    assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.tsv", buffer_span(&answer)),
+                fixture.error);
+    assert_answers(&fixture, "q", buffer_span(&question), MIB, buffer_span(&answer));
 
     query_free(TAKE(waiting[0]));
     query_free(TAKE(waiting[1]));
-    assert_answers(&rig, "q", buffer_span(&question), MIB, buffer_span(&answer));
+    assert_answers(&fixture, "q", buffer_span(&question), MIB, buffer_span(&answer));
     for (size_t i = 0; i < ARRAY_SIZE(waiting); i++)
         query_free(waiting[i]);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void every_format_runs_in_the_least_reservation(UNUSED void **state)
@@ -327,8 +330,8 @@ static void every_format_runs_in_the_least_reservation(UNUSED void **state)
         {"q.misses", "\n", "\n"},
         {"q.jsonl", "{}\n", "{\"owner\":null}\n"},
     };
-    struct rig rig = rig_of(&networks);
-    struct grant others = GRANT(&catalog_engine(rig.catalog)->work);
+    struct fixture fixture = fixture_of(&networks);
+    struct grant others = GRANT(&catalog_engine(fixture.catalog)->work);
 
     assert_true(grant_charge(&others, LEAST_WORK_MEM - GRANT_LEAST));
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -337,27 +340,27 @@ static void every_format_runs_in_the_least_reservation(UNUSED void **state)
 
         repeat(&question, formats[i][1], 50000);
         repeat(&answer, formats[i][2], 50000);
-        assert_answers(&rig, formats[i][0], buffer_span(&question), MIB, buffer_span(&answer));
+        assert_answers(&fixture, formats[i][0], buffer_span(&question), MIB, buffer_span(&answer));
     }
     grant_release(&others, LEAST_WORK_MEM - GRANT_LEAST);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void a_query_stays_on_its_version(UNUSED void **state)
 {
     CLEANUP(buffer_free) struct buffer answer = {0};
-    struct rig rig = rig_of(&words);
+    struct fixture fixture = fixture_of(&words);
     struct query *query;
     struct error error;
 
-    assert_int_equal(query_new(rig.dictionary, "q", &query, &error), 0);
-    rig_load_text(&rig, "rows.csv", SPAN("six\n"));
+    assert_int_equal(query_new(fixture.dictionary, "q", &query, &error), 0);
+    assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.csv", SPAN("six\n")), fixture.error);
     assert_int_equal(query_write(query, SPAN("six\n"), &error), 0);
     assert_int_equal(query_end(query, &error), 0);
     assert_int_equal(query_read(query, 0, 100, &answer, &error), 0);
     assert_same_text(buffer_span(&answer), SPAN("six\t0\n"));
     query_free(query);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* Lookups by point, through real commits, against a linear scan. */
 #include "dict/index/range.h"
 #include "dict/index/range_layout.h"
-#include "tests/unit/rig.h"
+#include "tests/unit/records.h"
 #include "tests/unit/texts.h"
 
 #define POINTS 10
@@ -39,17 +39,17 @@ static const struct scale {
 static const char *const groups[GROUPS] = {"7", "", "EUR"};
 
 struct trial {
-    struct rig rig;
+    struct fixture fixture;
     const struct scale *scale;
     size_t key_count;
     bool as_of;
     uint64_t values[GROUPS][POINTS + 1][POINTS + 1]; /* by start + 1 and end; 0 for no row */
 };
 
-static void add_row(const struct rig *rig, const struct span *texts, uint64_t value,
+static void add_row(const struct fixture *fixture, const struct span *texts, uint64_t value,
                     struct buffer *records)
 {
-    CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
     CLEANUP(arena_free) struct arena arena = {0};
     struct cell key, cell = cell_number(value);
     struct error error;
@@ -60,9 +60,9 @@ static void add_row(const struct rig *rig, const struct span *texts, uint64_t va
 }
 
 /* The value of the row that answers, or 0. */
-static uint64_t look_up(const struct rig *rig, const struct span *texts)
+static uint64_t look_up(const struct fixture *fixture, const struct span *texts)
 {
-    CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
     CLEANUP(arena_free) struct arena arena = {0};
     struct probe probe;
     struct error error;
@@ -94,10 +94,10 @@ static void change_rows(struct trial *trial, enum change change, struct random *
                                point_text(trial, start), point_text(trial, end)};
         uint64_t value = change == CHANGE_DELETE ? 0 : random_next(random) | 1;
 
-        add_row(&trial->rig, texts + 2 - trial->key_count, value, &records);
+        add_row(&trial->fixture, texts + 2 - trial->key_count, value, &records);
         trial->values[group][start + 1][end] = value;
     }
-    rig_commit(&trial->rig, change, &records);
+    fixture_commit(&trial->fixture, change, &records);
 }
 
 static uint64_t scan(const struct trial *trial, size_t group, int point)
@@ -116,7 +116,7 @@ static void compare_with_scan(const struct trial *trial)
             struct span texts[] = {span_of(groups[group]), span_of(groups[group]),
                                    point_text(trial, point)};
 
-            assert_int_equal(look_up(&trial->rig, texts + 2 - trial->key_count),
+            assert_int_equal(look_up(&trial->fixture, texts + 2 - trial->key_count),
                              scan(trial, group, point));
         }
     }
@@ -135,12 +135,12 @@ static void overlapping_nested_adjacent_and_open_ranges_match_a_scan(UNUSED void
         snprintf(settings, sizeof(settings),
                  "columns a b from to v\nvalues v\n%s\nrange from %s\ntype from %s",
                  keys[trial.key_count], trial.as_of ? "" : "to", trial.scale->type);
-        trial.rig = rig_open(64 * MIB, 1, settings);
+        trial.fixture = fixture_open(64 * MIB, 1, settings);
         for (size_t step = 0; step < 32; step++) {
             change_rows(&trial, changes[step % ARRAY_SIZE(changes)], &random);
             compare_with_scan(&trial);
         }
-        rig_close(&trial.rig);
+        fixture_free(&trial.fixture);
     }
 }
 
@@ -153,7 +153,7 @@ static struct span dotted(uint32_t address, const char *suffix, char text[static
 
 static void the_longest_prefix_wins(UNUSED void **state)
 {
-    struct rig rig = rig_open(64 * MIB, 1, "columns net v\ntype net cidr");
+    struct fixture fixture = fixture_open(64 * MIB, 1, "columns net v\ntype net cidr");
     struct random random = random_start();
     struct buffer records = {0};
     uint32_t networks[33][20];
@@ -164,13 +164,13 @@ static void the_longest_prefix_wins(UNUSED void **state)
         for (size_t i = 0; i < ARRAY_SIZE(networks[0]); i++) {
             networks[prefix][i] =
                 (uint32_t)random_next(&random) & 0x91111113 & UINT32_MAX << (32 - prefix);
-            add_row(&rig, (struct span[]){dotted(networks[prefix][i], suffix, text)}, prefix,
+            add_row(&fixture, (struct span[]){dotted(networks[prefix][i], suffix, text)}, prefix,
                     &records);
         }
     }
-    add_row(&rig, &SPAN("::/0"), 100, &records);
-    add_row(&rig, &SPAN("2001:db8::/32"), 200, &records);
-    rig_commit(&rig, CHANGE_ADD, &records);
+    add_row(&fixture, &SPAN("::/0"), 100, &records);
+    add_row(&fixture, &SPAN("2001:db8::/32"), 200, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
     for (int round = 0; round < 20000; round++) {
         uint32_t address = (uint32_t)random_next(&random) & 0xd1111133;
         uint64_t expected = 100;
@@ -178,18 +178,19 @@ static void the_longest_prefix_wins(UNUSED void **state)
         for (unsigned prefix = 4; prefix <= 32; prefix++)
             for (size_t i = 0; i < ARRAY_SIZE(networks[0]); i++)
                 expected = (address ^ networks[prefix][i]) >> (32 - prefix) ? expected : prefix;
-        assert_int_equal(look_up(&rig, (struct span[]){dotted(address, "", text)}), expected);
+        assert_int_equal(look_up(&fixture, (struct span[]){dotted(address, "", text)}), expected);
     }
-    assert_int_equal(look_up(&rig, &SPAN("2001:db8:ffff::1")), 200);
-    assert_int_equal(look_up(&rig, &SPAN("2001:db9::")), 100);
-    assert_int_equal(look_up(&rig, &SPAN("-")), 0);
-    rig_close(&rig);
+    assert_int_equal(look_up(&fixture, &SPAN("2001:db8:ffff::1")), 200);
+    assert_int_equal(look_up(&fixture, &SPAN("2001:db9::")), 100);
+    assert_int_equal(look_up(&fixture, &SPAN("-")), 0);
+    fixture_free(&fixture);
 }
 
 static void an_index_larger_than_work_mem_is_built_in_spill_files(UNUSED void **state)
 {
     const uint64_t rows = 300000; /* sorting them takes more than the 16 MiB */
-    struct rig rig = rig_open(16 * MIB, 2, "columns from to v\nrange from to\ntype from uint32");
+    struct fixture fixture =
+        fixture_open(16 * MIB, 2, "columns from to v\nrange from to\ntype from uint32");
     struct buffer records = {0};
     struct error error;
 
@@ -197,10 +198,10 @@ static void an_index_larger_than_work_mem_is_built_in_spill_files(UNUSED void **
     for (uint64_t i = 0; i < rows; i++)
         record_append(&records, cell_number(i << 32 | (2 * rows - 1 - i)), 0, 0,
                       (struct cell[]){cell_number(i)}, 1);
-    rig_commit(&rig, CHANGE_ADD, &records);
-    assert_in_range(catalog_engine(rig.catalog)->work.peak, 0, 16 * MIB);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    assert_in_range(catalog_engine(fixture.catalog)->work.peak, 0, 16 * MIB);
 
-    struct version *version = rig_pin(&rig);
+    struct version *version = fixture_pin(&fixture);
 
     for (uint64_t first = 0; first < 2 * rows; first += 100) {
         struct probe probes[100];
@@ -214,7 +215,7 @@ static void an_index_larger_than_work_mem_is_built_in_spill_files(UNUSED void **
                              MIN(first + i, 2 * rows - 1 - first - i));
     }
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 /* Undoes value ^ value >> shift, for a shift above a third of the bits. */
@@ -231,8 +232,9 @@ static uint64_t unscramble(uint64_t value)
 
 static void groups_with_one_hash_stay_apart(UNUSED void **state)
 {
-    struct rig rig = rig_open(64 * MIB, 1, "columns k from v\nkey k\nrange from\ntype from uint8");
-    uint64_t salt = dictionary_seed(rig.dictionary);
+    struct fixture fixture =
+        fixture_open(64 * MIB, 1, "columns k from v\nkey k\nrange from\ntype from uint8");
+    uint64_t salt = dictionary_seed(fixture.dictionary);
     uint64_t hash = group_hash(cell_bytes(CELL_BYTES, SPAN("EUR")), salt),
              twin = unscramble(hash) ^ salt;
     struct buffer records = {0};
@@ -240,18 +242,18 @@ static void groups_with_one_hash_stay_apart(UNUSED void **state)
 
     assert_int_equal(group_hash(cell_number(twin), salt), hash);
     snprintf(name, sizeof(name), "%llu", (unsigned long long)twin);
-    add_row(&rig, (struct span[]){SPAN("EUR"), SPAN("1")}, 10, &records);
-    rig_commit(&rig, CHANGE_ADD, &records);
-    assert_int_equal(look_up(&rig, (struct span[]){span_of(name), SPAN("9")}), 0);
+    add_row(&fixture, (struct span[]){SPAN("EUR"), SPAN("1")}, 10, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    assert_int_equal(look_up(&fixture, (struct span[]){span_of(name), SPAN("9")}), 0);
 
-    add_row(&rig, (struct span[]){span_of(name), SPAN("5")}, 20, &records);
-    rig_commit(&rig, CHANGE_ADD, &records);
-    assert_int_equal(look_up(&rig, (struct span[]){SPAN("EUR"), SPAN("9")}), 10);
-    assert_int_equal(look_up(&rig, (struct span[]){span_of(name), SPAN("9")}), 20);
-    rig_close(&rig);
+    add_row(&fixture, (struct span[]){span_of(name), SPAN("5")}, 20, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
+    assert_int_equal(look_up(&fixture, (struct span[]){SPAN("EUR"), SPAN("9")}), 10);
+    assert_int_equal(look_up(&fixture, (struct span[]){span_of(name), SPAN("9")}), 20);
+    fixture_free(&fixture);
 }
 
-static int open_and_find(const struct rig *rig, struct run *run, struct span bytes)
+static int open_and_find(const struct fixture *fixture, struct run *run, struct span bytes)
 {
     CLEANUP(image_unrefp) struct image *image = NULL;
     struct probe probe = {cell_bytes(CELL_BYTES, SPAN("EUR")), 3};
@@ -260,7 +262,7 @@ static int open_and_find(const struct rig *rig, struct run *run, struct span byt
     struct hit hit = {0};
     uint64_t offset;
 
-    assert_int_equal(image_new(catalog_engine(rig->catalog), false, &image, &error), 0);
+    assert_int_equal(image_new(catalog_engine(fixture->catalog), false, &image, &error), 0);
     assert_int_equal(image_append(image, bytes, &offset, &error), 0);
     assert_int_equal(image_seal(image, &error), 0);
 
@@ -276,34 +278,35 @@ static int open_and_find(const struct rig *rig, struct run *run, struct span byt
 
 static void a_damaged_index_is_an_error_and_a_forged_one_is_safe(UNUSED void **state)
 {
-    struct rig rig = rig_open(64 * MIB, 1, "columns k a b v\nkey k\nrange a b\ntype a uint8");
+    struct fixture fixture =
+        fixture_open(64 * MIB, 1, "columns k a b v\nkey k\nrange a b\ntype a uint8");
     struct buffer records = {0}, copy = {0};
 
-    add_row(&rig, (struct span[]){SPAN("EUR"), SPAN("1"), SPAN("9")}, 10, &records);
-    add_row(&rig, (struct span[]){SPAN("USD"), SPAN("2"), SPAN("")}, 20, &records);
-    rig_commit(&rig, CHANGE_ADD, &records);
+    add_row(&fixture, (struct span[]){SPAN("EUR"), SPAN("1"), SPAN("9")}, 10, &records);
+    add_row(&fixture, (struct span[]){SPAN("USD"), SPAN("2"), SPAN("")}, 20, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
 
-    struct version *version = rig_pin(&rig);
+    struct version *version = fixture_pin(&fixture);
     struct span bytes = image_bytes(version->range_image);
 
-    assert_int_equal(open_and_find(&rig, version->runs[0], bytes), 0);
+    assert_int_equal(open_and_find(&fixture, version->runs[0], bytes), 0);
     for (size_t bit = 0; bit < 8 * bytes.size; bit++) {
         buffer_clear(&copy);
         buffer_put(&copy, bytes);
         copy.data[bit / 8] = (char)(copy.data[bit / 8] ^ 1 << bit % 8);
-        assert_int_equal(open_and_find(&rig, version->runs[0], buffer_span(&copy)), -EIO);
+        assert_int_equal(open_and_find(&fixture, version->runs[0], buffer_span(&copy)), -EIO);
         assert_int_equal(
-            open_and_find(&rig, version->runs[0], (struct span){bytes.data, MAX(bit / 8, 1)}),
+            open_and_find(&fixture, version->runs[0], (struct span){bytes.data, MAX(bit / 8, 1)}),
             -EIO);
         store64(copy.data, range_checksum(buffer_span(&copy), version->runs[0]));
 
-        int r = open_and_find(&rig, version->runs[0], buffer_span(&copy));
+        int r = open_and_find(&fixture, version->runs[0], buffer_span(&copy));
 
         assert_true(r == 0 || r == -EIO);
     }
     buffer_free(&copy);
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 int main(void)

@@ -37,125 +37,126 @@ WRAP(ssize_t, pwrite64, (int fd, const void *bytes, size_t size, off_t offset),
      (fd, bytes, size, offset), ENOSPC, -1)
 
 /* Replaces the dictionary with a snapshot of itself. */
-static int play_restore(struct stage *stage, struct dictionary *dictionary,
+static int play_restore(struct fixture *fixture, struct dictionary *dictionary,
                         UNUSED const struct step *step)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL};
-    int r = take_snapshot(dictionary, &file, &stage->error);
+    int r = take_snapshot(dictionary, &file, &fixture->error);
 
-    return r < 0
-               ? r
-               : load_text(dictionary, CHANGE_REPLACE, "a.dict", buffer_span(&file), &stage->error);
+    return r < 0 ? r
+                 : load_text(dictionary, CHANGE_REPLACE, "a.dict", buffer_span(&file),
+                             &fixture->error);
 }
 
-static void prepare(struct stage *stage, const struct step *steps, size_t count)
+static void prepare(struct fixture *fixture, const struct step *steps, size_t count)
 {
-    stage_clear(stage);
-    assert_done(stage_reopen(stage), stage->error);
-    stage_play_all(stage, steps, count);
+    fixture_clear(fixture);
+    assert_done(fixture_reopen(fixture), fixture->error);
+    fixture_play_all(fixture, steps, count);
 }
 
-static void assert_scarcity(const struct stage *stage, int code)
+static void assert_scarcity(const struct fixture *fixture, int code)
 {
     if (code != -ENOMEM && code != -ENOSPC)
-        fail_msg("%d: %s", code, stage->error.message);
+        fail_msg("%d: %s", code, fixture->error.message);
 }
 
 /* The last step meets the failures, and so do the merges that follow it. */
-static void fail_in_turn(struct stage *stage, const struct step *steps, size_t count)
+static void fail_in_turn(struct fixture *fixture, const struct step *steps, size_t count)
 {
     uint64_t expected[8];
     bool reached = true;
     long turn = 0;
 
     script_expect(steps, count, expected);
-    prepare(stage, steps, count - 1);
+    prepare(fixture, steps, count - 1);
     for (; reached; turn++) {
         countdown = turn;
 
-        int r = stage_play(stage, &steps[count - 1]);
+        int r = fixture_play(fixture, &steps[count - 1]);
 
-        stage_settle(stage);
+        fixture_settle(fixture);
         reached = atomic_exchange(&countdown, -1) < 0;
         if (r < 0)
-            assert_scarcity(stage, r);
+            assert_scarcity(fixture, r);
         assert_true(r == 0 || reached);
-        assert_int_equal(stage_digest(stage), expected[count - (r < 0)]);
-        assert_int_equal(catalog_engine(stage->catalog)->work.claimed, 0);
-        if (stage->options.store) {
-            assert_no_orphans(stage);
-            assert_done(stage_reopen(stage), stage->error);
-            assert_int_equal(stage_digest(stage), expected[count - (r < 0)]);
+        assert_int_equal(fixture_digest(fixture), expected[count - (r < 0)]);
+        assert_int_equal(catalog_engine(fixture->catalog)->work.claimed, 0);
+        if (fixture->options.store) {
+            assert_no_orphans(fixture);
+            assert_done(fixture_reopen(fixture), fixture->error);
+            assert_int_equal(fixture_digest(fixture), expected[count - (r < 0)]);
         }
         if (r == 0 && reached)
-            prepare(stage, steps, count - 1);
+            prepare(fixture, steps, count - 1);
     }
     print_message("%ld calls failed in turn\n", turn - 1);
     assert_true(turn > 1);
 }
 
-#define FAIL_IN_TURN(stage, ...)                       \
-    do {                                               \
-        const struct step steps[] = {__VA_ARGS__};     \
-        fail_in_turn(stage, steps, ARRAY_SIZE(steps)); \
+#define FAIL_IN_TURN(fixture, ...)                       \
+    do {                                                 \
+        const struct step steps[] = {__VA_ARGS__};       \
+        fail_in_turn(fixture, steps, ARRAY_SIZE(steps)); \
     } while (0)
 
 static void a_load_that_spills_is_whole_or_absent(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    stage->options.work_mem = 2 * MIB;
-    stage->options.fan_out_bits = 2;
-    FAIL_IN_TURN(stage, ADD("a", 0, 3, 5), ADD("a", 2, 150, 8000));
+    fixture->options.work_mem = 2 * MIB;
+    fixture->options.fan_out_bits = 2;
+    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), ADD("a", 2, 150, 8000));
 
-    CLEANUP(dictionary_unrefp) struct dictionary *dictionary = catalog_find(stage->catalog, "a");
+    CLEANUP(dictionary_unrefp) struct dictionary *dictionary = catalog_find(fixture->catalog, "a");
 
     assert_true(dictionary_facts(dictionary).last_load.spilled_bytes > 0);
 }
 
 static void a_load_and_its_merge_lose_nothing(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    FAIL_IN_TURN(stage, ADD("a", 0, 20, 4000), ADD("a", 10, 20, 4001));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 20, 4000), ADD("a", 10, 20, 4001));
 }
 
 static void a_load_and_its_merge_lose_nothing_in_memory(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    stage->options.store = NULL;
+    fixture->options.store = NULL;
     a_load_and_its_merge_lose_nothing(state);
 }
 
 static void a_first_load_of_ranges_is_whole_or_absent(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    FAIL_IN_TURN(stage, SCHEMA("a", "type 1 uint64\nrange 1\n"), ADD_NUMBERS("a", 0, 9, 5));
+    FAIL_IN_TURN(fixture, SCHEMA("a", "type 1 uint64\nrange 1\n"), ADD_NUMBERS("a", 0, 9, 5));
 }
 
 static void a_snapshot_is_restored_whole_or_not_at_all(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    FAIL_IN_TURN(stage, ADD("a", 0, 90, 9), DELETE("a", 0, 1), {.play = play_restore, .name = "a"});
+    FAIL_IN_TURN(fixture, ADD("a", 0, 90, 9), DELETE("a", 0, 1),
+                 {.play = play_restore, .name = "a"});
 }
 
 static void changes_to_the_catalog_are_whole_or_absent(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    FAIL_IN_TURN(stage, ADD("a", 0, 3, 5));
-    FAIL_IN_TURN(stage, ADD("a", 0, 3, 5), SCHEMA("a", "min_rows 2\n"));
-    FAIL_IN_TURN(stage, ADD("a", 0, 3, 5), ADD("b", 0, 20, 4000), RENAME("a", "b"));
-    FAIL_IN_TURN(stage, ADD("a", 0, 20, 4000), DROP("a"));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), SCHEMA("a", "min_rows 2\n"));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), ADD("b", 0, 20, 4000), RENAME("a", "b"));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 20, 4000), DROP("a"));
 }
 
 /* In particular, it never takes a lack of memory for damage. */
 static void a_start_fails_cleanly_or_recovers_everything(void **state)
 {
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
     const struct step steps[] = {
         ADD("a", 0, 20, 4000),
         ADD("a", 0, 1, 5),
@@ -164,23 +165,23 @@ static void a_start_fails_cleanly_or_recovers_everything(void **state)
     };
     bool reached = true;
 
-    prepare(stage, steps, ARRAY_SIZE(steps));
+    prepare(fixture, steps, ARRAY_SIZE(steps));
 
-    uint64_t digest = stage_digest(stage);
+    uint64_t digest = fixture_digest(fixture);
 
     for (long turn = 0; reached; turn++) {
-        stage_close(stage);
+        fixture_close(fixture);
         countdown = turn;
 
-        int r = stage_reopen(stage);
+        int r = fixture_reopen(fixture);
 
         if (r == 0)
-            stage_settle(stage);
+            fixture_settle(fixture);
         reached = atomic_exchange(&countdown, -1) < 0;
         if (r < 0)
-            assert_scarcity(stage, r);
+            assert_scarcity(fixture, r);
         else
-            assert_int_equal(stage_digest(stage), digest);
+            assert_int_equal(fixture_digest(fixture), digest);
         assert_true(r == 0 || reached);
     }
 }
@@ -188,13 +189,13 @@ static void a_start_fails_cleanly_or_recovers_everything(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STAGED(a_load_that_spills_is_whole_or_absent),
-        STAGED(a_load_and_its_merge_lose_nothing),
-        STAGED(a_load_and_its_merge_lose_nothing_in_memory),
-        STAGED(a_first_load_of_ranges_is_whole_or_absent),
-        STAGED(a_snapshot_is_restored_whole_or_not_at_all),
-        STAGED(changes_to_the_catalog_are_whole_or_absent),
-        STAGED(a_start_fails_cleanly_or_recovers_everything),
+        WITH_STORE(a_load_that_spills_is_whole_or_absent),
+        WITH_STORE(a_load_and_its_merge_lose_nothing),
+        WITH_STORE(a_load_and_its_merge_lose_nothing_in_memory),
+        WITH_STORE(a_first_load_of_ranges_is_whole_or_absent),
+        WITH_STORE(a_snapshot_is_restored_whole_or_not_at_all),
+        WITH_STORE(changes_to_the_catalog_are_whole_or_absent),
+        WITH_STORE(a_start_fails_cleanly_or_recovers_everything),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

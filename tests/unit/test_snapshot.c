@@ -3,34 +3,34 @@
 #include "tests/unit/script.h"
 
 /* Makes "a", in runs that overwrite and delete each other's rows, and takes its snapshot. */
-static uint64_t prepare(struct stage *stage, struct buffer *file)
+static uint64_t prepare(struct fixture *fixture, struct buffer *file)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     uint64_t digest;
 
-    stage->options.store = NULL;
-    PLAY(stage, ADD("a", 0, 150, 12), DELETE("a", 3, 2), ADD("a", 4, 2, 3));
+    fixture->options.store = NULL;
+    PLAY(fixture, ADD("a", 0, 150, 12), DELETE("a", 3, 2), ADD("a", 4, 2, 3));
 
-    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(stage->catalog, "a");
+    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(fixture->catalog, "a");
 
-    assert_done(dictionary_pin(a, &version, &stage->error), stage->error);
+    assert_done(dictionary_pin(a, &version, &fixture->error), fixture->error);
     assert_true(version->run_count > 1);
-    assert_done(take_snapshot(a, file, &stage->error), stage->error);
-    assert_done(digest_version(a, &digest, &stage->error), stage->error);
+    assert_done(take_snapshot(a, file, &fixture->error), fixture->error);
+    assert_done(digest_version(a, &digest, &fixture->error), fixture->error);
     return digest;
 }
 
 /* Reads a snapshot, given in two writes, into a new dictionary, which is then dropped. */
-static int restore(struct stage *stage, struct span file, size_t cut, uint64_t *digest)
+static int restore(struct fixture *fixture, struct span file, size_t cut, uint64_t *digest)
 {
     CLEANUP(dictionary_unrefp) struct dictionary *copy = NULL;
-    CLEANUP(grant_unreserve) struct grant grant = GRANT(&catalog_engine(stage->catalog)->work);
+    CLEANUP(grant_unreserve) struct grant grant = GRANT(&catalog_engine(fixture->catalog)->work);
     CLEANUP(batch_freep) struct batch *batch = NULL;
     CLEANUP(schema_unrefp) const struct schema *schema = NULL;
-    struct error *error = &stage->error;
+    struct error *error = &fixture->error;
     struct snapshot_reader *reader;
 
-    assert_done(catalog_draft(stage->catalog, "copy", (struct access){0}, &copy, error), *error);
+    assert_done(catalog_draft(fixture->catalog, "copy", (struct access){0}, &copy, error), *error);
     assert_done(grant_reserve(&grant, error), *error);
     assert_done(batch_new(copy, CHANGE_ADD, ORIGIN_SNAPSHOT, &grant, &batch, error), *error);
     assert_done(snapshot_reader_new(batch, &grant, &reader, error), *error);
@@ -46,26 +46,26 @@ static int restore(struct stage *stage, struct span file, size_t cut, uint64_t *
         return (int)r;
     assert_done(commit_batch(batch, &(struct commit){.schema = schema}, error), *error);
     assert_done(digest_version(copy, digest, error), *error);
-    return catalog_drop(stage->catalog, copy, error);
+    return catalog_drop(fixture->catalog, copy, error);
 }
 
-static void assert_refused(struct stage *stage, struct span file, const char *cause)
+static void assert_refused(struct fixture *fixture, struct span file, const char *cause)
 {
     uint64_t digest;
 
-    assert_int_equal(restore(stage, file, 0, &digest), -EBADMSG);
-    if (!strstr(stage->error.message, cause))
-        fail_msg("expected '%s' in '%s'", cause, stage->error.message);
+    assert_int_equal(restore(fixture, file, 0, &digest), -EBADMSG);
+    if (!strstr(fixture->error.message, cause))
+        fail_msg("expected '%s' in '%s'", cause, fixture->error.message);
 }
 
 static void it_restores_the_same_wherever_writes_cut_it(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL};
-    struct stage *stage = *state;
-    uint64_t expected = prepare(stage, &file), digest = 0;
+    struct fixture *fixture = *state;
+    uint64_t expected = prepare(fixture, &file), digest = 0;
 
     for (size_t cut = 0; cut <= file.size; cut++) {
-        assert_done(restore(stage, buffer_span(&file), cut, &digest), stage->error);
+        assert_done(restore(fixture, buffer_span(&file), cut, &digest), fixture->error);
         assert_int_equal(digest, expected);
     }
 }
@@ -75,21 +75,22 @@ static void it_reads_the_same_from_any_offset(void **state)
     CLEANUP(buffer_free) struct buffer file = {.data = NULL}, part = {.data = NULL};
     CLEANUP(version_unrefp) struct version *version = NULL;
     struct random random = random_start();
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
     struct snapshot_writer *writer;
 
-    prepare(stage, &file);
+    prepare(fixture, &file);
 
-    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(stage->catalog, "a");
+    CLEANUP(dictionary_unrefp) struct dictionary *a = catalog_find(fixture->catalog, "a");
 
-    assert_done(dictionary_pin(a, &version, &stage->error), stage->error);
-    assert_done(snapshot_writer_new(version, &writer, &stage->error), stage->error);
+    assert_done(dictionary_pin(a, &version, &fixture->error), fixture->error);
+    assert_done(snapshot_writer_new(version, &writer, &fixture->error), fixture->error);
     for (unsigned i = 0; i < 5000; i++) {
         size_t offset = random_below(&random, file.size + 9), size = random_below(&random, 999);
         struct span rest = span_from(buffer_span(&file), MIN(offset, file.size));
 
         buffer_clear(&part);
-        assert_done(snapshot_writer_read(writer, offset, size, &part, &stage->error), stage->error);
+        assert_done(snapshot_writer_read(writer, offset, size, &part, &fixture->error),
+                    fixture->error);
         assert_true(span_equal(buffer_span(&part), (struct span){rest.data, MIN(rest.size, size)}));
     }
     snapshot_writer_free(writer);
@@ -98,19 +99,19 @@ static void it_reads_the_same_from_any_offset(void **state)
 static void a_flipped_bit_a_cut_or_an_added_byte_is_refused(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL};
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    prepare(stage, &file);
+    prepare(fixture, &file);
     for (size_t at = 0; at < file.size; at++) {
         uint8_t *byte = (uint8_t *)&file.data[at], bit = (uint8_t)(1U << at % 8);
 
-        assert_refused(stage, (struct span){file.data, at}, "cut short");
+        assert_refused(fixture, (struct span){file.data, at}, "cut short");
         *byte ^= bit;
-        assert_refused(stage, buffer_span(&file), "damaged");
+        assert_refused(fixture, buffer_span(&file), "damaged");
         *byte ^= bit;
     }
     buffer_put_byte(&file, '\n');
-    assert_refused(stage, buffer_span(&file), "more bytes follow");
+    assert_refused(fixture, buffer_span(&file), "more bytes follow");
 }
 
 static size_t header_size(struct span file)
@@ -121,9 +122,9 @@ static size_t header_size(struct span file)
 static void shards_out_of_order_are_refused(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL}, turned = {.data = NULL};
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    prepare(stage, &file);
+    prepare(fixture, &file);
 
     struct span whole = buffer_span(&file), shards = span_from(whole, header_size(whole));
     size_t first = shard_stated_size(shards.data);
@@ -131,10 +132,10 @@ static void shards_out_of_order_are_refused(void **state)
     buffer_put(&turned, (struct span){whole.data, header_size(whole)});
     buffer_put(&turned, span_from(shards, first));
     buffer_put(&turned, (struct span){shards.data, first});
-    assert_refused(stage, buffer_span(&turned), "not the ones that its header lists");
+    assert_refused(fixture, buffer_span(&turned), "not the ones that its header lists");
 }
 
-static void assert_refused_under(struct stage *stage, struct span file, const char *settings,
+static void assert_refused_under(struct fixture *fixture, struct span file, const char *settings,
                                  const char *cause)
 {
     CLEANUP(buffer_free) struct buffer forged = {.data = NULL};
@@ -146,30 +147,30 @@ static void assert_refused_under(struct stage *stage, struct span file, const ch
     store64(forged.data + SNAPSHOT_AT_FILE_SIZE, forged.size + shards.size);
     store64(forged.data + SNAPSHOT_AT_CHECKSUM, snapshot_header_checksum(buffer_span(&forged)));
     buffer_put(&forged, shards);
-    assert_refused(stage, buffer_span(&forged), cause);
+    assert_refused(fixture, buffer_span(&forged), cause);
 }
 
 static void rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL};
-    struct stage *stage = *state;
+    struct fixture *fixture = *state;
 
-    prepare(stage, &file);
-    assert_refused_under(stage, buffer_span(&file), "columns k v\ntype k uint64\n", "a key does");
-    assert_refused_under(stage, buffer_span(&file), "columns k l v\nkey k l\n", "a key does");
-    assert_refused_under(stage, buffer_span(&file), "columns k v\ntype v uuid\n", "a value does");
-    assert_refused_under(stage, buffer_span(&file), "", "no columns");
-    assert_refused_under(stage, buffer_span(&file), "colums k v\n", "the snapshot's schema");
+    prepare(fixture, &file);
+    assert_refused_under(fixture, buffer_span(&file), "columns k v\ntype k uint64\n", "a key does");
+    assert_refused_under(fixture, buffer_span(&file), "columns k l v\nkey k l\n", "a key does");
+    assert_refused_under(fixture, buffer_span(&file), "columns k v\ntype v uuid\n", "a value does");
+    assert_refused_under(fixture, buffer_span(&file), "", "no columns");
+    assert_refused_under(fixture, buffer_span(&file), "colums k v\n", "the snapshot's schema");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STAGED(it_restores_the_same_wherever_writes_cut_it),
-        STAGED(it_reads_the_same_from_any_offset),
-        STAGED(a_flipped_bit_a_cut_or_an_added_byte_is_refused),
-        STAGED(shards_out_of_order_are_refused),
-        STAGED(rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums),
+        WITH_STORE(it_restores_the_same_wherever_writes_cut_it),
+        WITH_STORE(it_reads_the_same_from_any_offset),
+        WITH_STORE(a_flipped_bit_a_cut_or_an_added_byte_is_refused),
+        WITH_STORE(shards_out_of_order_are_refused),
+        WITH_STORE(rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "tests/unit/rig.h"
+#include "tests/unit/records.h"
 
 #define SETTINGS                                                                          \
     "columns key sum min max mean median list first last plain\n"                         \
@@ -93,7 +93,7 @@ static void expect_folded(const struct version *version, const struct row *rows,
     CLEANUP(buffer_free) struct buffer list = {.size = 0}, text = {.size = 0};
     CLEANUP(freep) uint64_t *sorted = calloc(count, sizeof(*sorted));
     const struct schema *schema = version->schema;
-    struct hit hit = rig_find(version, cell_number(rows->key));
+    struct hit hit = find_key(version, cell_number(rows->key));
     size_t below_middle = (count - 1) / 2, above_middle = count / 2;
     double sum = 0;
 
@@ -117,9 +117,9 @@ static void expect_folded(const struct version *version, const struct row *rows,
     assert_true(span_equal(shown(schema, &hit, "list", &text), buffer_span(&list)));
 }
 
-static void expect_sorted_and_folded(const struct rig *rig, struct row *rows, size_t count)
+static void expect_sorted_and_folded(const struct fixture *fixture, struct row *rows, size_t count)
 {
-    CLEANUP(version_unrefp) struct version *version = rig_pin(rig);
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
     uint64_t keys = 0;
 
     qsort(rows, count, sizeof(*rows), compare_rows);
@@ -132,10 +132,10 @@ static void expect_sorted_and_folded(const struct rig *rig, struct row *rows, si
 }
 
 /* Loads `count` rows in two commits, so that stored states are folded again too. */
-static uint64_t load_and_check(const struct rig *rig, size_t count, key_maker *make)
+static uint64_t load_and_check(const struct fixture *fixture, size_t count, key_maker *make)
 {
     CLEANUP(freep) struct row *rows = calloc(count, sizeof(*rows));
-    struct version *empty = rig_pin(rig);
+    struct version *empty = fixture_pin(fixture);
     struct buffer records = {.size = 0};
     struct arena scratch = {.size = 0};
     uint64_t spilled = 0;
@@ -144,9 +144,9 @@ static uint64_t load_and_check(const struct rig *rig, size_t count, key_maker *m
         rows[i] = (struct row){make(i), i, random_below(&random_numbers, 1000)};
         append_row(empty->schema, &rows[i], &scratch, &records);
         if (i == count / 10 || i == count - 1)
-            spilled += rig_commit(rig, CHANGE_ADD, &records).spilled_bytes;
+            spilled += fixture_commit(fixture, CHANGE_ADD, &records).spilled_bytes;
     }
-    expect_sorted_and_folded(rig, rows, count);
+    expect_sorted_and_folded(fixture, rows, count);
     arena_free(&scratch);
     version_unref(empty);
     return spilled;
@@ -157,8 +157,8 @@ static void every_merge_function_is_the_same_with_and_without_spilling(void **st
     key_maker *const makers[] = {all_distinct, a_few_rows_each, one_key_has_half};
 
     for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
-        struct rig cramped = rig_open(16 * MIB, 2, SETTINGS),
-                   ample = rig_open(1024 * MIB, 2, SETTINGS);
+        struct fixture cramped = fixture_open(16 * MIB, 2, SETTINGS),
+                       ample = fixture_open(1024 * MIB, 2, SETTINGS);
         struct engine *engine = catalog_engine(cramped.catalog);
         struct grant hog = GRANT(&engine->work);
 
@@ -168,30 +168,30 @@ static void every_merge_function_is_the_same_with_and_without_spilling(void **st
         assert_true(load_and_check(&cramped, 80000, makers[i]) > 0);
         assert_int_equal(load_and_check(&ample, 80000, makers[i]), 0);
         grant_repay(&hog, 7 * MIB);
-        rig_close(&cramped);
-        rig_close(&ample);
+        fixture_free(&cramped);
+        fixture_free(&ample);
     }
 }
 
 static void hot_keys_spill_nothing(void **state UNUSED)
 {
-    struct rig rig = rig_open(16 * MIB, 2, "columns key\ncount hits\n");
+    struct fixture fixture = fixture_open(16 * MIB, 2, "columns key\ncount hits\n");
     struct buffer records = {.size = 0};
     const struct cell one = cell_number(1);
 
     for (uint64_t i = 0; i < 2000000; i++)
         record_append(&records, cell_number(scramble(i % 1000)), 0, 0, &one, 1);
 
-    struct load_figures figures = rig_commit(&rig, CHANGE_ADD, &records);
-    struct version *version = rig_pin(&rig);
-    struct hit hit = rig_find(version, cell_number(scramble(999)));
+    struct load_figures figures = fixture_commit(&fixture, CHANGE_ADD, &records);
+    struct version *version = fixture_pin(&fixture);
+    struct hit hit = find_key(version, cell_number(scramble(999)));
 
     assert_int_equal(figures.spilled_bytes, 0);
     assert_int_equal(figures.rows, 2000000);
     assert_int_equal(figures.duplicates, 2000000 - 1000);
     expect_number(version->schema, &hit, "hits", 2000);
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void small_additions_to_large_states_stay_within_the_budget(void **state UNUSED)
@@ -201,7 +201,7 @@ static void small_additions_to_large_states_stay_within_the_budget(void **state 
         SIZE = 40000
     };
     static char text[SIZE];
-    struct rig rig = rig_open(16 * MIB, 2, "columns key texts\nmerge texts list\n");
+    struct fixture fixture = fixture_open(16 * MIB, 2, "columns key texts\nmerge texts list\n");
     struct buffer records = {.size = 0};
 
     memset(text, 'x', SIZE);
@@ -210,19 +210,19 @@ static void small_additions_to_large_states_stay_within_the_budget(void **state 
 
         for (uint64_t key = 0; key < KEYS; key++)
             record_append(&records, cell_number(key), 0, 0, &value, 1);
-        rig_commit(&rig, CHANGE_ADD, &records);
+        fixture_commit(&fixture, CHANGE_ADD, &records);
     }
 
-    struct version *version = rig_pin(&rig);
+    struct version *version = fixture_pin(&fixture);
 
     for (uint64_t key = 0; key < KEYS; key++) {
-        struct hit hit = rig_find(version, cell_number(key));
+        struct hit hit = find_key(version, cell_number(key));
 
         assert_int_equal(shown(version->schema, &hit, "texts", &records).size, SIZE + strlen(",x"));
     }
     buffer_free(&records);
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 static void rows_of_the_largest_size_load(void **state UNUSED)
@@ -231,7 +231,7 @@ static void rows_of_the_largest_size_load(void **state UNUSED)
         KEYS = 40
     };
     static char text[MIB];
-    struct rig rig = rig_open(16 * MIB, 2, "columns key value\n");
+    struct fixture fixture = fixture_open(16 * MIB, 2, "columns key value\n");
     struct buffer records = {.size = 0};
     struct cell value = cell_bytes(CELL_BYTES, (struct span){text, MIB - 100});
 
@@ -239,23 +239,23 @@ static void rows_of_the_largest_size_load(void **state UNUSED)
         store64(text, row);
         record_append(&records, cell_number(row % KEYS), 0, 0, &value, 1);
     }
-    rig_commit(&rig, CHANGE_ADD, &records);
+    fixture_commit(&fixture, CHANGE_ADD, &records);
 
-    struct version *version = rig_pin(&rig);
+    struct version *version = fixture_pin(&fixture);
 
     for (uint64_t key = 0; key < KEYS; key++) {
-        struct hit hit = rig_find(version, cell_number(key));
+        struct hit hit = find_key(version, cell_number(key));
 
         store64(text, KEYS + key);
         assert_true(cell_equal(hit_value(&hit, 0), value));
     }
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 struct loader {
     pthread_t thread;
-    const struct rig *rig;
+    const struct fixture *fixture;
     struct span records;
     struct load_figures figures;
     struct error error;
@@ -266,8 +266,8 @@ static void *load(void *argument)
 {
     struct loader *loader = argument;
 
-    loader->result =
-        rig_load(loader->rig, CHANGE_ADD, loader->records, &loader->figures, &loader->error);
+    loader->result = fixture_load_records(loader->fixture, CHANGE_ADD, loader->records,
+                                          &loader->figures, &loader->error);
     return NULL;
 }
 
@@ -277,7 +277,7 @@ static void eight_loads_at_once_share_the_smallest_budget(void **state UNUSED)
         LOADS = 8,
         KEYS = 400000
     };
-    struct rig rig = rig_open(16 * MIB, 2, "columns key\ncount hits\n");
+    struct fixture fixture = fixture_open(16 * MIB, 2, "columns key\ncount hits\n");
     CLEANUP(buffer_free) struct buffer records = {.size = 0};
     const struct cell one = cell_number(1);
     struct loader loaders[LOADS];
@@ -286,7 +286,7 @@ static void eight_loads_at_once_share_the_smallest_budget(void **state UNUSED)
     for (uint64_t key = 0; key < KEYS; key++)
         record_append(&records, cell_number(key), 0, 0, &one, 1);
     for (size_t i = 0; i < LOADS; i++) {
-        loaders[i] = (struct loader){.rig = &rig, .records = buffer_span(&records)};
+        loaders[i] = (struct loader){.fixture = &fixture, .records = buffer_span(&records)};
         assert_int_equal(pthread_create(&loaders[i].thread, NULL, load, &loaders[i]), 0);
     }
     for (size_t i = 0; i < LOADS; i++)
@@ -297,18 +297,18 @@ static void eight_loads_at_once_share_the_smallest_budget(void **state UNUSED)
         spilled += loaders[i].figures.spilled_bytes;
     }
 
-    struct version *version = rig_pin(&rig);
+    struct version *version = fixture_pin(&fixture);
 
     assert_true(spilled > 0);
     assert_int_equal(version->rows, KEYS);
-    assert_in_range(catalog_engine(rig.catalog)->work.peak, MIB, 16 * MIB);
+    assert_in_range(catalog_engine(fixture.catalog)->work.peak, MIB, 16 * MIB);
     for (uint64_t key = 0; key < KEYS; key += 11) {
-        struct hit hit = rig_find(version, cell_number(key));
+        struct hit hit = find_key(version, cell_number(key));
 
         expect_number(version->schema, &hit, "hits", LOADS);
     }
     version_unref(version);
-    rig_close(&rig);
+    fixture_free(&fixture);
 }
 
 int main(void)
