@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "dict/base/spill.h"
+
 enum occupant {
     OCCUPANT_NONE, /* or an ordinary filesystem, such as a container's volume */
     OCCUPANT_DICTFS,
@@ -106,20 +108,6 @@ static int check_outside(const char *what, const char *path, const char *mountpo
     return 0;
 }
 
-static int check_spill(const char *path, struct error *error)
-{
-    struct stat facts;
-
-    if (!path)
-        return 0;
-    if (stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode))
-        errno = ENOTDIR;
-    else if (access(path, W_OK | X_OK) == 0)
-        return 0;
-    return error_set(error, -errno, "cannot spill to %s: %s. Name another folder with -o spill=DIR",
-                     path, strerror(errno));
-}
-
 int mountpoint_prepare(const struct options *options, struct error *error)
 {
     int r = check_folder(options->mountpoint, error);
@@ -128,8 +116,8 @@ int mountpoint_prepare(const struct options *options, struct error *error)
         r = check_outside("store", options->store, options->mountpoint, error);
     if (r == 0)
         r = check_outside("spill folder", options->spill, options->mountpoint, error);
-    if (r == 0)
-        r = check_spill(options->spill, error);
+    if (r == 0 && options->spill)
+        r = spill_check_folder(options->spill, error);
     return r < 0 ? r : check_device(error);
 }
 

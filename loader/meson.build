@@ -31,6 +31,7 @@ loader_sources = files(
   'snapshot/snapshot_writer.c',
   'text/delimited.c',
   'text/json.c',
+  'text/reading.c',
   'text/scan.c',
   'write/export.c',
   'write/notation.c',

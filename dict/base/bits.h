@@ -48,12 +48,39 @@ static inline char *bits_append(struct buffer *out, uint64_t bits)
     return stream ? memset(stream, 0, bits_size(bits) + sizeof(uint64_t)) : NULL;
 }
 
-/* Seven bits a byte, the low ones first; the top bit says that more follow. */
-static inline void varint_put(struct buffer *out, uint64_t value)
+/* The most bytes that varint_write takes. */
+#define VARINT_MOST 19
+
+/* Seven bits a byte, the low ones first; the top bit says that more follow. Returns the end. */
+static inline char *varint_write(char *out, uint128_t value)
 {
     for (; value >= 0x80; value >>= 7)
-        buffer_put_byte(out, (char)(value | 0x80));
-    buffer_put_byte(out, (char)value);
+        *out++ = (char)(value | 0x80);
+    *out = (char)value;
+    return out + 1;
+}
+
+/* Takes a varint off untrusted bytes. False if it does not end. */
+static inline bool varint_take(struct span *rest, uint128_t *value)
+{
+    *value = 0;
+    for (size_t i = 0; i < MIN(rest->size, VARINT_MOST); i++) {
+        uint8_t byte = (uint8_t)rest->data[i];
+
+        *value |= (uint128_t)(byte & 0x7f) << 7 * i;
+        if (byte < 0x80) {
+            *rest = span_from(*rest, i + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline void varint_put(struct buffer *out, uint64_t value)
+{
+    char bytes[VARINT_MOST];
+
+    buffer_put(out, span_between(bytes, varint_write(bytes, value)));
 }
 
 /* Takes untrusted bytes apart. Failure is sticky, and yields zeros. */
@@ -75,17 +102,10 @@ static inline const char *unpack_bytes(struct unpacker *in, uint64_t size)
 
 static inline uint64_t unpack_varint(struct unpacker *in, uint64_t most)
 {
-    uint64_t value = 0;
+    uint128_t value;
 
-    for (unsigned shift = 0; shift < 64 && in->rest.size > 0; shift += 7) {
-        uint8_t byte = (uint8_t)*unpack_bytes(in, 1);
-
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80 && value <= most)
-            return value;
-        if (byte < 0x80)
-            break;
-    }
+    if (varint_take(&in->rest, &value) && value <= most)
+        return (uint64_t)value;
     in->failed = true;
     return 0;
 }

@@ -16,7 +16,7 @@ static size_t claim_of(const struct grant *grant)
 }
 
 /* Changes a grant to `next`, unless that raises the budget's claims above `ceiling`. */
-static bool settle(struct grant *grant, struct grant next, size_t ceiling)
+static bool grant_become(struct grant *grant, struct grant next, size_t ceiling)
 {
     struct budget *budget = grant->budget;
     size_t claimed = budget->claimed - claim_of(grant) + claim_of(&next);
@@ -45,7 +45,7 @@ int grant_reserve(struct grant *grant, struct error *error)
 
     /* Shares shrink as the budget fills, so that a crowd of jobs slows down before it fails. */
     next.reserved = CLAMP(spare / 8, GRANT_LEAST, full_share(budget));
-    return settle(grant, next, budget->limit) ? 0 : error_memory(error);
+    return grant_become(grant, next, budget->limit) ? 0 : error_memory(error);
 }
 
 void grant_unreserve(struct grant *grant)
@@ -54,11 +54,10 @@ void grant_unreserve(struct grant *grant)
     struct grant next = *grant;
 
     next.reserved = 0;
-    settle(grant, next, SIZE_MAX);
+    grant_become(grant, next, SIZE_MAX);
 }
 
-/* `used` and `borrowed` are added modulo 2^64, so they may stand for negative amounts. */
-static bool adjust(struct grant *grant, size_t used, size_t borrowed, size_t ceiling)
+bool budget_adjust(struct grant *grant, size_t used, size_t borrowed, size_t ceiling)
 {
     HOLD(&grant->budget->lock);
     struct grant next = *grant;
@@ -66,25 +65,13 @@ static bool adjust(struct grant *grant, size_t used, size_t borrowed, size_t cei
     next.used += used;
     next.borrowed += borrowed;
     assert(next.used < SIZE_MAX / 2 && next.borrowed < SIZE_MAX / 2);
-    return settle(grant, next, ceiling);
-}
-
-bool grant_charge(struct grant *grant, size_t bytes)
-{
-    return !grant ||
-           (bytes <= grant->budget->limit && adjust(grant, bytes, 0, grant->budget->limit));
+    return grant_become(grant, next, ceiling);
 }
 
 void grant_overdraw(struct grant *grant, size_t bytes)
 {
     if (grant)
-        adjust(grant, bytes, 0, SIZE_MAX);
-}
-
-void grant_release(struct grant *grant, size_t bytes)
-{
-    if (grant && bytes)
-        adjust(grant, -bytes, 0, SIZE_MAX);
+        budget_adjust(grant, bytes, 0, SIZE_MAX);
 }
 
 bool grant_borrow(struct grant *grant, size_t bytes)
@@ -95,11 +82,11 @@ bool grant_borrow(struct grant *grant, size_t bytes)
     size_t limit = grant->budget->limit;
     size_t headroom = MIN(limit / 2, SHARES * full_share(grant->budget));
 
-    return bytes <= limit && adjust(grant, 0, bytes, limit - headroom);
+    return bytes <= limit && budget_adjust(grant, 0, bytes, limit - headroom);
 }
 
 void grant_repay(struct grant *grant, size_t bytes)
 {
     if (grant && bytes)
-        adjust(grant, 0, -bytes, SIZE_MAX);
+        budget_adjust(grant, 0, -bytes, SIZE_MAX);
 }

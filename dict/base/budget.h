@@ -14,7 +14,11 @@
 
 #include "dict/base/error.h"
 
+struct grant;
+
 struct budget {
+    /* budget_adjust. Buffers reach it by this pointer, so code with no budget links without one. */
+    bool (*adjust)(struct grant *grant, size_t used, size_t borrowed, size_t ceiling);
     pthread_mutex_t lock;
     size_t limit;
     size_t claimed; /* over all grants, the larger of reserved and used */
@@ -29,8 +33,14 @@ struct grant {
     size_t borrowed; /* held besides `used`, so that borrowing never eats the reservation */
 };
 
+/*
+ * Adds to a grant's `used` and `borrowed`, modulo 2^64 so that either may be negative, unless that
+ * raises the budget's claims above `ceiling`.
+ */
+bool budget_adjust(struct grant *grant, size_t used, size_t borrowed, size_t ceiling);
+
 // clang-format off
-#define BUDGET(bytes) {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = (bytes)}
+#define BUDGET(bytes) {.adjust = budget_adjust, .lock = PTHREAD_MUTEX_INITIALIZER, .limit = (bytes)}
 #define GRANT(from) {.budget = (from)}
 // clang-format on
 
@@ -42,10 +52,20 @@ int grant_reserve(struct grant *grant, struct error *error);
 void grant_unreserve(struct grant *grant);
 
 /* For what a job needs: taken from its reservation, then from whatever the budget has left. */
-bool grant_charge(struct grant *grant, size_t bytes);
+static inline bool grant_charge(struct grant *grant, size_t bytes)
+{
+    return !grant || (bytes <= grant->budget->limit &&
+                      grant->budget->adjust(grant, bytes, 0, grant->budget->limit));
+}
+
 /* The same, but past the limit if need be. For work that ends in less being used. */
 void grant_overdraw(struct grant *grant, size_t bytes);
-void grant_release(struct grant *grant, size_t bytes);
+
+static inline void grant_release(struct grant *grant, size_t bytes)
+{
+    if (grant && bytes)
+        grant->budget->adjust(grant, -bytes, 0, SIZE_MAX);
+}
 
 /* For what a job could spill instead: refused early enough to leave room for new jobs. */
 bool grant_borrow(struct grant *grant, size_t bytes);

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "dict/base/digits.h"
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
@@ -57,40 +59,12 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
-#define EIGHT_DIGITS 100000000U
-#define ASCII_ZEROS UINT64_C(0x3030303030303030)
-
-/*
- * The digits of a number below 10^8, one a byte and the first lowest. Each step splits every lane
- * in two: 10486 / 2^20 divides by 100 exactly up to 9999, and 103 / 2^10 by 10 up to 99.
- */
-static uint64_t spread_digits(uint64_t number)
-{
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
-
-    return tens | (twos - 10 * tens) << 8;
-}
-
 void buffer_put_number(struct buffer *buffer, uint64_t number)
 {
-    uint64_t groups[2];
-    size_t count = 0;
+    char *room = buffer_reserve(buffer, DIGITS_MOST);
 
-    for (; number >= EIGHT_DIGITS; number /= EIGHT_DIGITS)
-        groups[count++] = number % EIGHT_DIGITS;
-
-    uint64_t first = spread_digits(number);
-    size_t zeros = (size_t)__builtin_ctzll(first | UINT64_C(1) << 56) / 8;
-    char *room = buffer_extend(buffer, 8 - zeros + 8 * count);
-
-    if (!room)
-        return;
-    store64(room, (first | ASCII_ZEROS) >> 8 * zeros); /* the slack absorbs the excess */
-    for (room += 8 - zeros; count > 0; room += 8)
-        store64(room, spread_digits(groups[--count]) | ASCII_ZEROS);
+    if (room)
+        buffer->size += (size_t)(digits_write(number, room) - room);
 }
 
 void buffer_consume(struct buffer *buffer, size_t size)

@@ -1,7 +1,7 @@
 /*
  * Plain decimal integers, the texts that an untyped column holds as numbers.
  *
- * Digits are read eight to a word, and no byte outside the text is touched. Texts of similar length
+ * Digits are read eight at a time, and no byte outside the text is touched. Texts of similar length
  * take the same branches, since the length of a random number cannot be predicted.
  */
 #pragma once
@@ -17,24 +17,24 @@
 #define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
 /*
- * The number that the first `size` characters of a word spell, for a size from 1 to 8. Sets bits in
- * `faults` if any of them is not a digit.
+ * The number that the first `size` of eight loaded characters spell, for a size from 1 to 8. Sets
+ * bits in `faults` if any of them is not a digit.
  */
-ALWAYS_INLINE uint64_t digits_of_word(uint64_t word, size_t size, uint64_t *faults)
+ALWAYS_INLINE uint64_t digits_of_eight(uint64_t bytes, size_t size, uint64_t *faults)
 {
-    word = (word ^ EVERY_BYTE('0')) << 8 * (8 - size);
-    *faults |= (word | (word + EVERY_BYTE(0x80 - 10))) & EVERY_BYTE(0x80);
+    bytes = (bytes ^ EVERY_BYTE('0')) << 8 * (8 - size);
+    *faults |= (bytes | (bytes + EVERY_BYTE(0x80 - 10))) & EVERY_BYTE(0x80);
 
     /* Each step joins neighbours: into pairs, fours, then all eight. */
-    word = (word * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
-    return (word * (UINT64_C(10000) << 32 | 1)) >> 32;
+    bytes = (bytes * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    bytes = (bytes * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    return (bytes * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
 ALWAYS_INLINE uint64_t digits_of_sixteen_portable(const char *text, uint64_t *faults)
 {
-    return digits_of_word(load64(text), 8, faults) * DIGITS_EIGHT +
-           digits_of_word(load64(text + 8), 8, faults);
+    return digits_of_eight(load64(text), 8, faults) * DIGITS_EIGHT +
+           digits_of_eight(load64(text + 8), 8, faults);
 }
 
 /* The same steps on sixteen digits at once. */
@@ -56,7 +56,7 @@ ALWAYS_INLINE uint64_t digits_of_sixteen(const char *text, uint64_t *faults)
 #endif
 }
 
-/* A text of 1 to 8 bytes as a word, from loads that overlap. */
+/* A text of 1 to 8 bytes as one integer, from loads that overlap. */
 ALWAYS_INLINE uint64_t digits_load_short(struct span text)
 {
     const uint8_t *bytes = (const uint8_t *)text.data;
@@ -80,12 +80,12 @@ ALWAYS_INLINE bool digits_parse(struct span text, uint64_t *result)
     const char *end = text.data + text.size;
 
     if (text.size <= 8) {
-        number = digits_of_word(digits_load_short(text), text.size, &faults);
+        number = digits_of_eight(digits_load_short(text), text.size, &faults);
     } else if (text.size <= 16) {
-        number = digits_of_word(load64(text.data), text.size - 8, &faults) * DIGITS_EIGHT +
-                 digits_of_word(load64(end - 8), 8, &faults);
+        number = digits_of_eight(load64(text.data), text.size - 8, &faults) * DIGITS_EIGHT +
+                 digits_of_eight(load64(end - 8), 8, &faults);
     } else {
-        number = digits_of_word(load64(text.data), text.size - 16, &faults);
+        number = digits_of_eight(load64(text.data), text.size - 16, &faults);
         if (__builtin_mul_overflow(number, DIGITS_EIGHT * DIGITS_EIGHT, &number) ||
             __builtin_add_overflow(number, digits_of_sixteen(end - 16, &faults), &number))
             return false;
@@ -103,3 +103,10 @@ ALWAYS_INLINE struct cell cell_of_text(struct span text)
 
     return digits_parse(text, &number) ? cell_number(number) : cell_bytes(CELL_BYTES, text);
 }
+
+/*
+ * Write a number in as few digits as it needs, or its last `width` digits (1 to DIGITS_MOST), and
+ * return their end. They store eight bytes at a time, so up to seven past that end are overwritten.
+ */
+char *digits_write(uint64_t number, char *out);
+char *digits_write_padded(uint64_t number, unsigned width, char *out);

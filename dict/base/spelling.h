@@ -3,8 +3,6 @@
 
 #include "dict/base/util.h"
 
-#define BYTE_ORDER_MARK SPAN("\xef\xbb\xbf")
-
 static inline bool is_blank(char byte)
 {
     return byte == ' ' || byte == '\t';

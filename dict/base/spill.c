@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int fail(const struct spill *spill, int code, const char *verb, struct error *error)
@@ -23,6 +24,18 @@ static int open_nameless(const char *directory)
     if (fd >= 0)
         unlink(path);
     return fd;
+}
+
+int spill_check_folder(const char *path, struct error *error)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+        errno = ENOTDIR;
+    else if (access(path, W_OK | X_OK) == 0)
+        return 0;
+    return error_set(error, -errno, "cannot spill to %s: %s. Name another folder with -o spill=DIR",
+                     path, strerror(errno));
 }
 
 void spill_close(struct spill *spill)

@@ -19,6 +19,9 @@ struct spill {
 #define SPILL(in) {.directory = (in), .fd = -1}
 // clang-format on
 
+/* Checks that spill files can be made in a folder that the user has named. */
+int spill_check_folder(const char *path, struct error *error);
+
 /* Leaves the spill empty and ready for use. */
 void spill_close(struct spill *spill);
 

@@ -157,8 +157,8 @@ static int commit_locked(struct batch *batch, struct commit *commit, struct erro
     count(batch, rows, &built, commit);
     r = next_version(current, below, schema, &built, &next, error);
     run_unref(built.run);
-    if (r == 0 && commit->doubt_key && commit->figures.duplicates > commit->figures.rows / 2)
-        r = error_set(error, -EDOM, "most rows would be overwritten");
+    if (r == 0 && commit->approve)
+        r = commit->approve(commit, error);
     if (r == 0)
         r = check_enough(batch, current, next->rows, error);
     if (r == 0)

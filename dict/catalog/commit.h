@@ -9,8 +9,9 @@ struct commit {
     uint64_t skipped;
     bool single_key; /* a write to one key, rather than a file */
 
-    /* Fail with -EDOM, and only `figures` to say why, if most rows would be overwritten. */
-    bool doubt_key;
+    /* Sees `figures` before anything is published, and may refuse the commit. May be NULL. */
+    int (*approve)(const struct commit *commit, struct error *error);
+    void *context;
 
     struct load_figures figures; /* set by commit_batch */
 };

@@ -1,9 +1,8 @@
 #include "dict/catalog/engine.h"
 
 #include <assert.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "dict/base/spill.h"
 #include "dict/catalog/compactor.h"
 #include "dict/store/store.h"
 
@@ -19,16 +18,11 @@ static const char *default_spill(struct engine *engine)
 /* A folder that the user named is checked now, not by the first large load. */
 static int resolve_spill(const char *given, char *path, struct error *error)
 {
-    struct stat status;
-    int code = 0;
+    int r = spill_check_folder(given, error);
 
-    if (!realpath(given, path) || stat(path, &status) < 0)
-        code = errno;
-    else if (!S_ISDIR(status.st_mode))
-        code = ENOTDIR;
-    if (code == 0 && access(path, W_OK | X_OK) < 0)
-        code = errno;
-    return code ? error_set(error, -code, "cannot use spill=%s: %s", given, strerror(code)) : 0;
+    if (r == 0 && !realpath(given, path))
+        r = error_set(error, -errno, "%s: %s", given, strerror(errno));
+    return r;
 }
 
 int engine_start(struct engine *engine, const struct engine_options *options, struct error *error)

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "dict/schema/column.h"
+#include "dict/type/type.h"
 
 /* Where a state's bytes live. They are writable, with room for state_capacity(size). */
 struct merge_space {

@@ -7,7 +7,7 @@
  */
 #include "dict/base/quicksort.h"
 #include "dict/merge/merge.h"
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 #define WIDE 17

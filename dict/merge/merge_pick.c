@@ -18,7 +18,7 @@ static struct span bytes_of(struct cell cell, char *room)
 {
     if (cell_has_bytes(cell))
         return cell_span(cell);
-    return (struct span){room, (size_t)(exact_format_whole(cell.number, room) - room)};
+    return (struct span){room, (size_t)(digits_write(cell.number, room) - room)};
 }
 
 static bool is_less(const struct column *column, struct cell a, struct cell b)

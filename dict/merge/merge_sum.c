@@ -4,7 +4,7 @@
  * not matter in which order the terms come.
  */
 #include "dict/merge/merge.h"
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 static int overflow(const struct column *column, struct merge_space *space)

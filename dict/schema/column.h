@@ -1,30 +1,7 @@
-/* A column of a schema, and the way from its text to its cells and back. */
+/* From a column's text to its cells and back, through its type and its merge function. */
 #pragma once
 
-#include "dict/base/arena.h"
-#include "dict/base/cell.h"
-
-enum role {
-    ROLE_IGNORED, /* in the files, but left out by `values` */
-    ROLE_KEY,
-    ROLE_START, /* of a range, or a `cidr` key */
-    ROLE_END,
-    ROLE_VALUE,
-    ROLE_COUNT, /* added by `count`; not in the files. Each row brings the number 1. */
-};
-
-struct column {
-    const char *name;
-    enum role role;
-    size_t slot;               /* of a value or count: its place in a stored row */
-    const struct type *type;   /* &type_text if undeclared */
-    unsigned scale;            /* the N of decimal:N */
-    const struct merge *merge; /* NULL unless `merge` or `count` names it */
-    struct span fallback;      /* `default`; data is NULL if there is none */
-};
-
-/* Under this type column_parse is cell_of_text, which hot loops may inline. */
-extern const struct type type_text;
+#include "dict/type/type.h"
 
 /*
  * Checks and normalises a text. The cell borrows from `text` or `scratch`. Empty text is null in a

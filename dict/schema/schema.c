@@ -1,8 +1,6 @@
 /* Makes schemas: each starts from the presets or another's statements, adds some, and is shaped. */
 #include "dict/schema/schema.h"
 
-#include <iconv.h>
-
 #include "dict/base/limit.h"
 #include "dict/base/spelling.h"
 #include "dict/schema/schema_private.h"
@@ -70,7 +68,7 @@ static int start(const struct schema *from, enum setting_id end, struct full_sch
         return error_memory(error);
     atomic_init(&full->references, 1);
     for (const struct setting *at = settings; r == 0 && at < settings + SETTINGS; at++)
-        if (at->preset)
+        if (at->preset && at->apply)
             r = at->apply(&full->schema, NULL, span_of(at->preset), error);
     for (size_t i = 0; r == 0 && i < count; i++)
         if (statements[i].id < end)
@@ -89,6 +87,17 @@ int schema_parse(struct span text, const struct schema **result, struct error *e
         return r;
     *result = &TAKE(full)->schema;
     return 0;
+}
+
+int statements_check(struct span text, statement_check *check, struct error *error)
+{
+    CLEANUP(full_schema_freep) struct full_schema *full = NULL;
+    int r = start(NULL, 0, &full, error);
+
+    if (r < 0)
+        return r;
+    full->check = check;
+    return schema_read(full, text, error);
 }
 
 void schema_format(const struct schema *schema, struct buffer *out)
@@ -171,24 +180,6 @@ static int keep_shape(struct full_schema *full, const struct schema *current, st
     return changed == SETTINGS ? r : refuse_reshaping(full, changed, error);
 }
 
-/* Only what a user writes is checked: a stored schema must open on a host that knows fewer. */
-static int check_encoding(const struct full_schema *full, struct error *error)
-{
-    const struct statement *statement = schema_statement(full, SETTING_ENCODING);
-    const char *name = full->schema.reading.encoding;
-
-    if (!name || !statement->line)
-        return 0;
-
-    iconv_t converter = iconv_open("UTF-8", name);
-
-    if ((intptr_t)converter != -1)
-        return iconv_close(converter);
-    error_set(error, -EBADMSG, "unknown encoding %s; `iconv -l` lists them, such as windows-1252",
-              excerpt(span_of(name)).text);
-    return statement_blame(statement, -EBADMSG, error);
-}
-
 int schema_edit(const struct schema *current, struct span text, bool append, bool filled,
                 const struct schema **result, struct error *error)
 {
@@ -199,7 +190,7 @@ int schema_edit(const struct schema *current, struct span text, bool append, boo
         return r;
     if (full->texts.size + text.size > LARGEST_TEXT)
         return error_set(error, -EBADMSG, "a schema has a limit of %zu MiB", LARGEST_TEXT / MIB);
-    if ((r = schema_read(full, text, error)) < 0 || (r = check_encoding(full, error)) < 0)
+    if ((r = schema_read(full, text, error)) < 0)
         return r;
     r = filled ? keep_shape(full, current, error) : schema_shape(full, -EBADMSG, error);
     if (r == 0)

@@ -7,38 +7,12 @@
 #pragma once
 
 #include "dict/schema/column.h"
-
-enum choice {
-    CHOICE_AUTO,
-    CHOICE_NO,
-    CHOICE_YES,
-};
+#include "dict/schema/statement.h"
 
 enum duplicates {
     DUPLICATES_LAST,
     DUPLICATES_FIRST,
     DUPLICATES_ERROR,
-};
-
-enum delimiter_kind {
-    DELIMITER_AUTO,
-    DELIMITER_NONE,
-    DELIMITER_BLANKS,
-    DELIMITER_BYTE,
-};
-
-/* How files are read. */
-struct reading {
-    enum choice header;
-    enum choice quotes;
-    enum delimiter_kind delimiter_kind;
-    char delimiter;
-    bool escapes;
-    bool trim;
-    bool skip_bad_rows;
-    uint64_t skip;
-    const char *comment;  /* or NULL */
-    const char *encoding; /* or NULL */
 };
 
 /* Where the columns' names came from. */
@@ -49,7 +23,6 @@ enum naming {
 };
 
 struct schema {
-    struct reading reading;
     enum duplicates duplicates;
     uint64_t min_rows;
     bool key_declared; /* by `key` or `range` */
@@ -69,6 +42,9 @@ struct schema {
     size_t value_count;
     const struct column *const *values;
     const struct column *const *slots;
+
+    /* The last statement of each setting, or NULL. */
+    const struct statement *given[SETTINGS];
 };
 
 /* Whether rows are looked up by a point: under `range`, or with a `cidr` key. */

@@ -13,42 +13,6 @@
 #include "dict/base/limit.h"
 #include "dict/schema/schema.h"
 
-/* In the order in which they are written out. */
-enum setting_id {
-    SETTING_COLUMNS,
-    SETTING_KEY,
-    SETTING_VALUES,
-    SETTING_TYPE,
-    SETTING_RANGE,
-    SETTING_DUPLICATES,
-    SETTING_MERGE,
-    SETTING_COUNT,
-    SETTING_DEFAULT, /* the first that is no part of the shape */
-    SETTING_HEADER,
-    SETTING_DELIMITER,
-    SETTING_QUOTES,
-    SETTING_ESCAPES,
-    SETTING_COMMENT,
-    SETTING_SKIP,
-    SETTING_TRIM,
-    SETTING_ENCODING,
-    SETTING_BAD_ROWS,
-    SETTING_MIN_ROWS,
-    SETTINGS,
-};
-
-struct word {
-    struct span text; /* also terminated */
-    bool quoted;      /* so a name, even if it is all digits */
-};
-
-struct statement {
-    enum setting_id id;
-    size_t line; /* 0 unless it is from the text that the user has just written */
-    size_t word_count;
-    struct word *words; /* after the setting's name */
-};
-
 /* Which words of a setting refer to columns. */
 enum references {
     REFERS_TO_NONE,
@@ -65,7 +29,7 @@ struct setting {
     /* Checks the last word and puts it in force, for `column` if it refers to one. May be NULL. */
     int (*apply)(struct schema *schema, struct column *column, struct span word,
                  struct error *error);
-    const char *preset; /* the word in force while no statement gives one, or NULL */
+    const char *preset; /* the word that is shown while no statement gives one, or NULL */
 };
 
 extern const struct setting settings[SETTINGS];
@@ -73,6 +37,7 @@ extern const struct setting settings[SETTINGS];
 struct full_schema {
     struct schema schema;
     _Atomic unsigned references;
+    statement_check *check; /* of each statement that is read, or NULL */
     struct arena texts;
     struct buffer statements;
     struct column *columns;       /* the files', then the count */
@@ -128,6 +93,3 @@ struct stand_in {
 };
 
 struct stand_in stand_in(size_t index, bool pair);
-
-/* Puts a statement's place in front of the message. */
-int statement_blame(const struct statement *statement, int code, struct error *error);

@@ -11,10 +11,8 @@
 /* A type, a merge and a default for every column, and the settings that come once. */
 #define MOST_STATEMENTS (3 * (LIMIT_COLUMNS + 1) + SETTINGS)
 #define MOST_CHOICES 32
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Returns the index of `word` among `choices`, which end with NULL. */
-static int choose(struct span word, const char *const *choices, struct error *error)
+int word_choose(struct span word, const char *const *choices, struct error *error)
 {
     for (int i = 0; choices[i]; i++)
         if (spelling_alike(word, span_of(choices[i])))
@@ -31,24 +29,7 @@ static int choose(struct span word, const char *const *choices, struct error *er
                      excerpt(word).text, all, nearest.word);
 }
 
-static int read_choice(struct span word, enum choice *choice, struct error *error)
-{
-    int index = choose(word, WORDS("auto", "no", "yes"), error);
-
-    *choice = (enum choice)MAX(index, 0);
-    return MIN(index, 0);
-}
-
-static int read_flag(struct span word, const char *off, const char *on, bool *flag,
-                     struct error *error)
-{
-    int index = choose(word, WORDS(off, on), error);
-
-    *flag = index > 0;
-    return MIN(index, 0);
-}
-
-static int read_number(struct span word, uint64_t *number, struct error *error)
+int word_number(struct span word, uint64_t *number, struct error *error)
 {
     if (digits_parse(word, number))
         return 0;
@@ -65,7 +46,7 @@ static int apply_type(UNUSED struct schema *schema, struct column *column, struc
     for (size_t i = 0; types[i]; i++)
         names[i] = types[i]->name;
 
-    int index = choose(name, names, error);
+    int index = word_choose(name, names, error);
 
     if (index < 0)
         return index;
@@ -89,7 +70,7 @@ static int apply_merge(UNUSED struct schema *schema, struct column *column, stru
     for (size_t i = 0; merges[i]; i++)
         names[i] = merges[i]->name;
 
-    int index = choose(word, names, error);
+    int index = word_choose(word, names, error);
 
     column->merge = index < 0 ? NULL : merges[index];
     return MIN(index, 0);
@@ -102,86 +83,19 @@ static int apply_default(UNUSED struct schema *schema, struct column *column, st
     return 0;
 }
 
-/* The signature of the settings that refer to no column. */
-#define APPLY(name)                                                                                \
-    static int apply_##name(struct schema *schema, UNUSED struct column *column, struct span word, \
-                            UNUSED struct error *error)
-
-APPLY(duplicates)
+static int apply_duplicates(struct schema *schema, UNUSED struct column *column, struct span word,
+                            struct error *error)
 {
-    int index = choose(word, WORDS("last", "first", "error"), error);
+    int index = word_choose(word, WORDS("last", "first", "error"), error);
 
     schema->duplicates = (enum duplicates)MAX(index, 0);
     return MIN(index, 0);
 }
 
-APPLY(header)
+static int apply_min_rows(struct schema *schema, UNUSED struct column *column, struct span word,
+                          struct error *error)
 {
-    return read_choice(word, &schema->reading.header, error);
-}
-
-APPLY(delimiter)
-{
-    struct reading *reading = &schema->reading;
-
-    if (span_equal(word, SPAN("\\t")))
-        word = SPAN("\t");
-    if (word.size == 1 && strchr("\"\r\n", word.data[0]))
-        return error_set(error, -EBADMSG, "a quote or a line's end cannot be the delimiter");
-
-    /* In the order of enum delimiter_kind. */
-    int index = word.size == 1 ? DELIMITER_BYTE
-                               : choose(word, WORDS("auto", "none", "space", "tab"), error);
-
-    if (index < 0)
-        return error_prefix(error, index, "a delimiter is one byte or a word, and ");
-    reading->delimiter_kind = (enum delimiter_kind)index;
-    reading->delimiter = (char)(word.size == 1 ? word.data[0] : index == DELIMITER_BYTE ? '\t' : 0);
-    return 0;
-}
-
-APPLY(quotes)
-{
-    return read_choice(word, &schema->reading.quotes, error);
-}
-
-APPLY(escapes)
-{
-    return read_flag(word, "no", "yes", &schema->reading.escapes, error);
-}
-
-APPLY(comment)
-{
-    schema->reading.comment = word.size ? word.data : NULL;
-    if (strpbrk(word.data, "\r\n"))
-        return error_set(error, -EBADMSG, "a line's end cannot start a comment");
-    return 0;
-}
-
-APPLY(skip)
-{
-    return read_number(word, &schema->reading.skip, error);
-}
-
-APPLY(trim)
-{
-    return read_flag(word, "no", "yes", &schema->reading.trim, error);
-}
-
-APPLY(encoding)
-{
-    schema->reading.encoding = word.size && !spelling_alike(word, SPAN("auto")) ? word.data : NULL;
-    return 0;
-}
-
-APPLY(bad_rows)
-{
-    return read_flag(word, "fail", "skip", &schema->reading.skip_bad_rows, error);
-}
-
-APPLY(min_rows)
-{
-    return read_number(word, &schema->min_rows, error);
+    return word_number(word, &schema->min_rows, error);
 }
 
 #define NAMES "A ..., at most 1024"
@@ -197,16 +111,16 @@ const struct setting settings[SETTINGS] = {
     [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, .apply = apply_merge},
     [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, .apply = apply_default},
-    [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_header, "auto"},
+    [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, .preset = "auto"},
     [SETTING_DELIMITER] = {"delimiter", "X|tab|space|none|auto", 1, 1, REFERS_TO_NONE,
-                           apply_delimiter, "auto"},
-    [SETTING_QUOTES] = {"quotes", "yes|no|auto", 1, 1, REFERS_TO_NONE, apply_quotes, "auto"},
-    [SETTING_ESCAPES] = {"escapes", "yes|no", 1, 1, REFERS_TO_NONE, apply_escapes, "no"},
-    [SETTING_COMMENT] = {"comment", "X", 1, 1, REFERS_TO_NONE, .apply = apply_comment},
-    [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, apply_skip, "0"},
-    [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, apply_trim, "no"},
-    [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, .apply = apply_encoding},
-    [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, apply_bad_rows, "fail"},
+                           .preset = "auto"},
+    [SETTING_QUOTES] = {"quotes", "yes|no|auto", 1, 1, REFERS_TO_NONE, .preset = "auto"},
+    [SETTING_ESCAPES] = {"escapes", "yes|no", 1, 1, REFERS_TO_NONE, .preset = "no"},
+    [SETTING_COMMENT] = {"comment", "X", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, .preset = "0"},
+    [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, .preset = "no"},
+    [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, .preset = "fail"},
     [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows, "1"},
 };
 

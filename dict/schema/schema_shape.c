@@ -269,7 +269,7 @@ static int make_values(const struct shaping *shaping)
     return r;
 }
 
-static int settle_column(const struct shaping *shaping, struct column *column)
+static int finish_column(const struct shaping *shaping, struct column *column)
 {
     if (column->merge && column->role != ROLE_VALUE)
         return refuse(shaping, SETTING_MERGE, column, "is not a value, so it cannot be merged");
@@ -284,6 +284,8 @@ static int settle_column(const struct shaping *shaping, struct column *column)
 
     enum merge_needs needs = column->merge ? column->merge->needs : NEEDS_NOTHING;
 
+    column->summed = column->merge == &merge_sum;
+    column->totalled = needs == NEEDS_NUMBERS;
     if (!column->type)
         column->type = needs == NEEDS_NOTHING ? &type_text : &type_number;
     if (needs == NEEDS_NUMBERS && !column->type->arithmetic)
@@ -296,7 +298,7 @@ static int settle_column(const struct shaping *shaping, struct column *column)
     return 0;
 }
 
-int schema_shape(struct full_schema *full, int conflict, struct error *error)
+static int make_shape(struct full_schema *full, int conflict, struct error *error)
 {
     struct shaping shaping = {
         .full = full, .schema = &full->schema, .conflict = conflict, .error = error};
@@ -314,6 +316,15 @@ int schema_shape(struct full_schema *full, int conflict, struct error *error)
         (r = make_parts(&shaping)) < 0 || (r = make_values(&shaping)) < 0)
         return r;
     for (size_t i = 0; r == 0 && i < shaping.total; i++)
-        r = settle_column(&shaping, &shaping.columns[i]);
+        r = finish_column(&shaping, &shaping.columns[i]);
+    return r;
+}
+
+int schema_shape(struct full_schema *full, int conflict, struct error *error)
+{
+    int r = make_shape(full, conflict, error);
+
+    for (enum setting_id id = 0; id < SETTINGS; id++)
+        full->schema.given[id] = schema_statement(full, id);
     return r;
 }

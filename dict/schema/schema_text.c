@@ -4,6 +4,7 @@
  * comment, unless the setting still needs a word: `comment #` and `default colour #fff` mean it.
  */
 #include "dict/base/spelling.h"
+#include "dict/base/utf8.h"
 #include "dict/schema/schema_private.h"
 
 static const char escape_letters[] = "\"\\nrt", escape_bytes[] = "\"\\\n\r\t";
@@ -131,13 +132,14 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
         return error_set(error, -EBADMSG, "a word is missing from `%s %s`", setting->name,
                          setting->usage);
     statement.words = (struct word *)TAKE(words.data);
-    return schema_add(full, statement, error);
+    r = schema_add(full, statement, error);
+    return r == 0 && full->check ? full->check(&statement, error) : r;
 }
 
 int schema_read(struct full_schema *full, struct span text, struct error *error)
 {
-    if (span_starts_with(text, BYTE_ORDER_MARK))
-        text = span_from(text, BYTE_ORDER_MARK.size);
+    if (span_starts_with(text, UTF8_BOM))
+        text = span_from(text, UTF8_BOM.size);
 
     for (size_t number = 1; text.size > 0; number++) {
         struct span line = {text.data, 0};

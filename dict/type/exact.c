@@ -145,28 +145,6 @@ struct exact exact_divide(struct exact value, uint64_t divisor)
     return value.whole < 0 ? negate(size) : size;
 }
 
-char *exact_format_padded(uint64_t number, unsigned width, char *out)
-{
-    char *at = out + width;
-
-    for (; at - out >= 2; number /= 100) {
-        unsigned pair = (unsigned)(number % 100);
-
-        *--at = (char)('0' + pair % 10);
-        *--at = (char)('0' + pair / 10);
-    }
-    if (at > out)
-        *out = (char)('0' + number % 10);
-    return out + width;
-}
-
-char *exact_format_whole(uint64_t number, char *out)
-{
-    unsigned width = bit_width(number | 1) * 1233 >> 12; /* 1233 / 4096 is about log10(2) */
-
-    return exact_format_padded(number, width + ((number | 1) >= powers_of_ten[width]), out);
-}
-
 /* Only the low 64 bits of the whole part are written: no stored value or mean has more. */
 char *exact_format(struct exact value, unsigned least_places, char *out)
 {
@@ -174,12 +152,12 @@ char *exact_format(struct exact value, unsigned least_places, char *out)
         *out++ = '-';
         value = negate(value);
     }
-    out = exact_format_whole((uint64_t)value.whole, out);
+    out = digits_write((uint64_t)value.whole, out);
     if (value.fraction == 0 && least_places == 0)
         return out;
     *out++ = '.';
 
-    char *end = exact_format_padded(value.fraction, EXACT_PLACES, out);
+    char *end = digits_write_padded(value.fraction, EXACT_PLACES, out);
 
     while (end > out + least_places && end[-1] == '0')
         end--;

@@ -1,7 +1,7 @@
 /* Decimal numbers without rounding: read from text, added, divided and written. */
 #pragma once
 
-#include "dict/base/util.h"
+#include "dict/base/digits.h"
 
 #define EXACT_PLACES 18
 #define EXACT_ONE UINT64_C(1000000000000000000)
@@ -38,7 +38,5 @@ int exact_compare(struct exact a, struct exact b);
 /* Rounds the last place, a half away from zero. */
 struct exact exact_divide(struct exact value, uint64_t divisor);
 
-/* Each of these returns the end of what it wrote. */
+/* Returns the end of what it wrote; see digits_write. */
 char *exact_format(struct exact value, unsigned least_places, char *out);
-char *exact_format_whole(uint64_t number, char *out);
-char *exact_format_padded(uint64_t number, unsigned width, char *out);

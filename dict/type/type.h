@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "dict/schema/column.h"
+#include "dict/base/arena.h"
+#include "dict/base/cell.h"
 #include "dict/type/exact.h"
 
 /* Added to a signed value, so that the order of cells is the order of values. */
@@ -13,8 +14,29 @@
 /* Where the IPv4 addresses start among the points: ::ffff:0.0.0.0. */
 #define IPV4_POINTS ((uint128_t)0xffff << 32)
 
-/* Enough for the text of any cell without bytes. */
+/* Enough for the text of any cell without bytes, and for what digits_write touches after it. */
 #define TYPE_ROOM 64
+
+enum role {
+    ROLE_IGNORED, /* in the files, but left out by `values` */
+    ROLE_KEY,
+    ROLE_START, /* of a range, or a `cidr` key */
+    ROLE_END,
+    ROLE_VALUE,
+    ROLE_COUNT, /* added by `count`; not in the files. Each row brings the number 1. */
+};
+
+struct column {
+    const char *name;
+    enum role role;
+    size_t slot;               /* of a value or count: its place in a stored row */
+    const struct type *type;   /* &type_text if undeclared */
+    unsigned scale;            /* the N of decimal:N */
+    const struct merge *merge; /* NULL unless `merge` or `count` names it */
+    bool summed;               /* by `sum` or a count, so a cell may pass the type's range */
+    bool totalled;             /* by any merge that adds, so a cell must be finite */
+    struct span fallback;      /* `default`; data is NULL if there is none */
+};
 
 /* The points from `first` to `last`, inclusive. */
 struct extent {
@@ -54,6 +76,9 @@ struct type {
     int (*from_exact)(const struct column *column, struct exact value, struct arena *scratch,
                       struct cell *cell);
 };
+
+/* Under this type column_parse is cell_of_text, which hot loops may inline. */
+extern const struct type type_text;
 
 extern const struct type type_uint8, type_uint16, type_uint32, type_uint64;
 extern const struct type type_int8, type_int16, type_int32, type_int64, type_decimal;

@@ -47,7 +47,7 @@ static bool date_holds(UNUSED const struct column *column, struct cell cell)
 
 static char *put_field(uint64_t number, char after, char *out)
 {
-    out = exact_format_padded(number, 2, out);
+    out = digits_write_padded(number, 2, out);
     *out = after;
     return out + 1;
 }
@@ -56,10 +56,10 @@ static char *date_format(UNUSED const struct column *column, struct cell cell, c
 {
     struct date date = calendar_date((int)cell.number);
 
-    out = exact_format_padded((uint64_t)date.year / 100, 2, out);
+    out = digits_write_padded((uint64_t)date.year / 100, 2, out);
     out = put_field((uint64_t)date.year % 100, '-', out);
     out = put_field((uint64_t)date.month, '-', out);
-    return exact_format_padded((uint64_t)date.day, 2, out);
+    return digits_write_padded((uint64_t)date.day, 2, out);
 }
 
 static struct instant instant_of(struct cell cell)
@@ -113,10 +113,10 @@ static char *datetime_format(const struct column *column, struct cell cell, char
     *out++ = 'T';
     out = put_field(instant.second / 3600 % 24, ':', out);
     out = put_field(instant.second / 60 % 60, ':', out);
-    out = exact_format_padded(instant.second % 60, 2, out);
+    out = digits_write_padded(instant.second % 60, 2, out);
     if (instant.nanosecond) {
         *out++ = '.';
-        out = exact_format_padded(instant.nanosecond, 9, out);
+        out = digits_write_padded(instant.nanosecond, 9, out);
         while (out[-1] == '0')
             out--;
     }

@@ -10,8 +10,7 @@
 #include <stdio.h>
 
 #include "dict/base/spelling.h"
-#include "dict/merge/merge.h"
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 #define NAN_BITS UINT64_C(0x7ff8000000000000)
@@ -37,11 +36,6 @@ double float_of_cell(struct cell cell)
     return value;
 }
 
-static bool is_added(const struct column *column)
-{
-    return column->merge && column->merge->needs == NEEDS_NUMBERS;
-}
-
 static const char *parse_word(const struct column *column, struct span text, struct cell *cell)
 {
     static const struct {
@@ -55,7 +49,7 @@ static const char *parse_word(const struct column *column, struct span text, str
     for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
         if (spelling_alike(text, span_of(words[i].word))) {
             *cell = cell_of_float(words[i].value);
-            return is_added(column) ? "is not finite, which the column's merge needs" : NULL;
+            return column->totalled ? "is not finite, which the column's merge needs" : NULL;
         }
     }
     return "is not a number; text would take it";
@@ -94,7 +88,7 @@ static const char *float_parse(const struct column *column, struct span text, st
 static bool float_holds(const struct column *column, struct cell cell)
 {
     return cell.kind == CELL_NUMBER && cell_equal(cell, cell_of_float(float_of_cell(cell))) &&
-           (isfinite(float_of_cell(cell)) || !is_added(column));
+           (isfinite(float_of_cell(cell)) || !column->totalled);
 }
 
 /* The fewest digits that read back as the same double. */

@@ -3,8 +3,7 @@
  * count plus the type's bias.
  */
 #include "dict/base/digits.h"
-#include "dict/merge/merge.h"
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 /* The usual spelling, and nothing else: a plain integer, perhaps after a minus. */
@@ -63,7 +62,7 @@ static bool integer_holds(const struct column *column, struct cell cell)
 {
     return cell.kind == CELL_NUMBER &&
            ((cell.number >= column->type->least && cell.number <= column->type->most) ||
-            column->merge == &merge_sum);
+            column->summed);
 }
 
 static char *integer_format(const struct column *column, struct cell cell, char *out)
@@ -74,10 +73,10 @@ static char *integer_format(const struct column *column, struct cell cell, char 
     if (cell.number < bias)
         *out++ = '-';
     if (!column->scale)
-        return exact_format_whole(size, out);
-    out = exact_format_whole(size / one, out);
+        return digits_write(size, out);
+    out = digits_write(size / one, out);
     *out++ = '.';
-    return exact_format_padded(size % one, column->scale, out);
+    return digits_write_padded(size % one, column->scale, out);
 }
 
 static struct exact integer_to_exact(const struct column *column, struct cell cell)
@@ -88,11 +87,11 @@ static struct exact integer_to_exact(const struct column *column, struct cell ce
 static int integer_from_exact(const struct column *column, struct exact value,
                               UNUSED struct arena *scratch, struct cell *cell)
 {
-    uint64_t part = value.fraction / powers_of_ten[EXACT_PLACES - column->scale], number;
+    uint64_t fraction = value.fraction / powers_of_ten[EXACT_PLACES - column->scale], number;
     int128_t units;
 
     if (__builtin_mul_overflow(value.whole, powers_of_ten[column->scale], &units) ||
-        __builtin_add_overflow(units, column->type->bias + part, &number))
+        __builtin_add_overflow(units, column->type->bias + fraction, &number))
         return -ERANGE;
     *cell = cell_number(number);
     return 0;

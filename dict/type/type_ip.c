@@ -42,14 +42,14 @@ static bool parse_dotted(struct span text, uint128_t *point)
     if (text.size > 8)
         rest |= (uint128_t)(load64(text.data + text.size - 8) >> 8 * (16 - text.size)) << 64;
     rest |= (uint128_t)'.' << 8 * text.size;
-    for (int part = 0; part < 4; part++) {
+    for (int octet = 0; octet < 4; octet++) {
         /* Of digits and dots, only digits have the bit 0x10. */
-        uint32_t word = (uint32_t)rest;
-        unsigned size = (unsigned)__builtin_ctz((~word & 0x101000) | 0x10000000) / 8;
-        uint64_t number = digits_of_word(word, size, &faults);
+        uint32_t bytes = (uint32_t)rest;
+        unsigned size = (unsigned)__builtin_ctz((~bytes & 0x101000) | 0x10000000) / 8;
+        uint64_t number = digits_of_eight(bytes, size, &faults);
 
-        faults |= number >> 8 | ((uint8_t)(word >> 8 * size) ^ '.');
-        faults |= ((uint8_t)word == '0') & (size > 1);
+        faults |= number >> 8 | ((uint8_t)(bytes >> 8 * size) ^ '.');
+        faults |= ((uint8_t)bytes == '0') & (size > 1);
         address = address << 8 | number;
         rest >>= 8 * (size + 1);
         taken += size + 1;
@@ -98,7 +98,7 @@ static char *format_address(uint128_t point, char *out)
         return out + strlen(out);
     }
     for (int shift = 24; shift >= 0; shift -= 8) {
-        out = exact_format_whole((uint8_t)((uint32_t)point >> shift), out);
+        out = digits_write((uint8_t)((uint32_t)point >> shift), out);
         *out++ = '.';
     }
     return out - 1;
@@ -201,7 +201,7 @@ static char *cidr_format(UNUSED const struct column *column, struct cell cell, c
 {
     out = format_address(cidr_address(cell), out);
     *out++ = '/';
-    return exact_format_whole(cidr_prefix(cell) - (cell_has_bytes(cell) ? 0 : IPV4_PREFIX), out);
+    return digits_write(cidr_prefix(cell) - (cell_has_bytes(cell) ? 0 : IPV4_PREFIX), out);
 }
 
 static struct extent cidr_extent(struct cell cell)

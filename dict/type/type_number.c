@@ -3,7 +3,7 @@
  * shortest text, so a plain integer is a CELL_NUMBER and 1.50 is the bytes "1.5".
  */
 #include "dict/base/digits.h"
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 static bool fits(struct exact value)

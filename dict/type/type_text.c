@@ -22,7 +22,7 @@ static bool text_holds(const struct column *column, struct cell cell)
 static char *text_format(UNUSED const struct column *column, struct cell cell, char *out)
 {
     if (cell_has_number(cell))
-        return exact_format_whole(cell.number, out);
+        return digits_write(cell.number, out);
     return cell.size ? mempcpy(out, cell.data, cell.size) : out;
 }
 

@@ -231,8 +231,8 @@ static int open_input(struct join *join)
 
     int r = feed_fill(input, &join->error);
 
-    if (span_starts_with(input->rows, BYTE_ORDER_MARK))
-        input->rows = span_from(input->rows, BYTE_ORDER_MARK.size);
+    if (span_starts_with(input->rows, UTF8_BOM))
+        input->rows = span_from(input->rows, UTF8_BOM.size);
     input->dialect = layout_dialect(&options, join->schema, join->input_name, input->rows);
     return r < 0 ? r : feed_fill(input, &join->error);
 }

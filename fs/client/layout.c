@@ -39,7 +39,7 @@ static struct dialect dialect_of(const struct schema *schema, enum delimiter_kin
         .kind = kind,
         .delimiter = delimiter,
         .quotes = kind == DELIMITER_BYTE && !tabs,
-        .escapes = tabs && schema->reading.escapes,
+        .escapes = tabs && reading_has_escapes(schema),
     };
 }
 

@@ -6,6 +6,7 @@
 #include "fs/tree/memo.h"
 #include "fs/tree/text.h"
 #include "fs/writer.h"
+#include "loader/text/reading.h"
 
 static int schema_render(struct request *request, struct node *node, struct buffer *out)
 {
@@ -25,7 +26,9 @@ static int edit_write(struct upload *upload, struct span bytes, struct error *er
 
     if (r < 0 || !memo_may_be_whole(memo))
         return r;
-    r = dictionary_pin(upload->actor.annex->dictionary, &version, error);
+    r = reading_check(buffer_span(&memo->text), error);
+    if (r == 0)
+        r = dictionary_pin(upload->actor.annex->dictionary, &version, error);
     return r < 0 ? r
                  : schema_check_lines(version->schema, buffer_span(&memo->text),
                                       upload->flags & O_APPEND, version->rows > 0, error);
@@ -40,8 +43,11 @@ static int edit_commit(struct upload *upload, struct error *error)
         return 0;
 
     CHANGING(annex);
-    int r =
-        commit_schema(annex->dictionary, buffer_span(&memo->text), upload->flags & O_APPEND, error);
+    int r = reading_check(buffer_span(&memo->text), error);
+
+    if (r == 0)
+        r = commit_schema(annex->dictionary, buffer_span(&memo->text), upload->flags & O_APPEND,
+                          error);
 
     if (r < 0)
         return r;

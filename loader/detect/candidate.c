@@ -198,7 +198,7 @@ static bool keeps_quotes(const struct intake *intake, const struct dialect *dial
 {
     const struct delimited_row *row = first_split(outline);
 
-    if (intake->schema->reading.quotes != CHOICE_AUTO)
+    if (intake->reading.quotes != CHOICE_AUTO)
         return dialect->quotes;
     if (dialect->kind == DELIMITER_BYTE ? dialect->delimiter != '\t'
                                         : intake->name.extension == EXTENSION_CSV)
@@ -240,7 +240,7 @@ int candidate_measure(const struct evidence *evidence, struct candidate *candida
                       struct error *error)
 {
     const struct intake *intake = evidence->intake;
-    const struct reading *reading = &intake->schema->reading;
+    const struct reading *reading = &intake->reading;
     struct dialect *dialect = &candidate->dialect;
     struct outline outline;
 

@@ -1,7 +1,7 @@
 /* What a file's name says about its content. */
 #pragma once
 
-#include "dict/schema/schema.h"
+#include "loader/text/reading.h"
 
 enum extension {
     EXTENSION_OTHER,

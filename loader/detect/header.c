@@ -64,8 +64,8 @@ struct verdict detect_header(const struct intake *intake, const struct sample *s
     if (intake->name.header != CHOICE_AUTO)
         return (struct verdict){intake->name.header == CHOICE_YES, .ordered = true,
                                 .reason = "the file's name says so"};
-    if (schema->reading.header != CHOICE_AUTO)
-        return (struct verdict){schema->reading.header == CHOICE_YES, .ordered = true,
+    if (intake->reading.header != CHOICE_AUTO)
+        return (struct verdict){intake->reading.header == CHOICE_YES, .ordered = true,
                                 .reason = "the `header` setting says so"};
     if (intake_is_bound(intake))
         return header_is_known(schema, sample->cells, sample->width)

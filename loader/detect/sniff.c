@@ -31,7 +31,7 @@ static int refuse_binary(const struct preview *preview, struct error *error)
 
     /* Text may hold a NUL or a stray byte, but not padding of NULs, nor many of both kinds. */
     if (!memmem(line.data, line.size, "\0\0\0", 3) &&
-        (controls <= 1 + text.size / 50 || scan_utf8(text) + 3 >= text.size))
+        (controls <= 1 + text.size / 50 || utf8_valid_size(text) + 3 >= text.size))
         return 0;
     return error_set(error, -EBADMSG,
                      "this is a binary file, not a table of text; if it is text after all, set "
@@ -112,7 +112,7 @@ static bool occurs(const struct evidence *evidence, char delimiter)
 {
     const struct intake *intake = evidence->intake;
     bool quotes = delimiter == '\t' && intake->name.extension == EXTENSION_CSV &&
-                  intake->schema->reading.quotes != CHOICE_NO;
+                  intake->reading.quotes != CHOICE_NO;
     bool quoted = false;
 
     if (!quotes)
@@ -229,7 +229,7 @@ static int settle_width(const struct intake *intake, const struct preview *previ
 int sniff(const struct intake *intake, const struct preview *preview, struct arena *arena,
           struct sniffed *result, struct error *error)
 {
-    const struct reading *reading = &intake->schema->reading;
+    const struct reading *reading = &intake->reading;
     struct evidence evidence = {intake, preview->text, preview->whole, arena};
     struct candidate candidate = {
         .dialect = {.kind = reading->delimiter_kind, .delimiter = reading->delimiter}};

@@ -12,7 +12,7 @@ struct single_row {
 static int split_values(struct single_row *row, struct span text, size_t count, struct span *values)
 {
     const struct dialect dialect = {DELIMITER_BYTE, '\t',
-                                    .escapes = row->intake.schema->reading.escapes};
+                                    .escapes = reading_has_escapes(row->intake.schema)};
     struct delimited_row cells = {.cells = values, .capacity = count};
     struct error *error = &row->chunk.error;
     struct span rest = text;

@@ -32,7 +32,8 @@ int intake_open(struct intake *intake, struct dictionary *dictionary,
     intake->schema = schema_ref(version->schema);
     intake->keyless =
         version->rows == 0 && !version->schema->key_declared && !intake_deletes(intake);
-    return grant_reserve(&intake->grant, error);
+    r = reading_init(&intake->reading, intake->original, error);
+    return r < 0 ? r : grant_reserve(&intake->grant, error);
 }
 
 static void drop_batch(struct intake *intake)
@@ -170,13 +171,26 @@ static void note_result(const struct intake *intake, const struct load_figures *
                 figures->duplicates == 1 ? "" : "s", figures->skipped);
 }
 
+/* A key that nobody chose is unlikely to be the right one if most rows repeat it. */
+static int check_key(const struct commit *commit, struct error *error)
+{
+    struct error unfit;
+
+    if (commit->figures.duplicates <= commit->figures.rows / 2)
+        return 0;
+    error_set(&unfit, 0, "%" PRIu64 " of %" PRIu64 " rows would be overwritten",
+              commit->figures.duplicates, commit->figures.rows);
+    return intake_refuse_key(commit->context, unfit.message, error);
+}
+
 int intake_commit(struct intake *intake, struct error *error)
 {
     struct commit commit = {
         .schema = intake->schema,
         .started = intake->started,
         .skipped = intake->skipped,
-        .doubt_key = intake->origin == ORIGIN_FILE && intake_may_doubt_key(intake),
+        .approve = intake->origin == ORIGIN_FILE && intake_may_doubt_key(intake) ? check_key : NULL,
+        .context = intake,
     };
     int r = intake->grant.reserved ? 0 : grant_reserve(&intake->grant, error);
 
@@ -187,12 +201,5 @@ int intake_commit(struct intake *intake, struct error *error)
     drop_batch(intake);
     if (r == 0)
         note_result(intake, &commit.figures);
-    if (r != -EDOM)
-        return r;
-
-    struct error unfit;
-
-    error_set(&unfit, r, "%" PRIu64 " of %" PRIu64 " rows would be overwritten",
-              commit.figures.duplicates, commit.figures.rows);
-    return intake_refuse_key(intake, unfit.message, error);
+    return r;
 }

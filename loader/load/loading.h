@@ -9,6 +9,7 @@ struct intake {
     struct dictionary *dictionary;
     struct load_options options; /* with the name of the file being read */
     struct file_name name;
+    struct reading reading;
     struct grant grant;
     size_t row_limit;
     uint64_t started;

@@ -113,8 +113,8 @@ int question_open(struct question *question, struct span *text, struct buffer *o
 {
     int r = refuse_foreign(*text, error);
 
-    if (span_starts_with(*text, BYTE_ORDER_MARK))
-        *text = span_from(*text, BYTE_ORDER_MARK.size);
+    if (span_starts_with(*text, UTF8_BOM))
+        *text = span_from(*text, UTF8_BOM.size);
     if (r == 0 && question->format->open) {
         while (text->size > 0 && is_line_end(*text->data))
             *text = span_from(*text, 1);

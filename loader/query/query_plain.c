@@ -68,7 +68,7 @@ static int read_line(const struct question *question, struct sheet *sheet, struc
 
     struct span line = take_line(&sheet->rest, stop);
 
-    if (question->schema->reading.escapes && memchr(line.data, '\\', line.size))
+    if (reading_has_escapes(question->schema) && memchr(line.data, '\\', line.size))
         return add_escaped(question, sheet, line, error);
     return sheet_add(sheet, question, line, count == question->width, error);
 }
@@ -79,7 +79,7 @@ static int plain_read(const struct question *question, struct sheet *sheet, stru
     int r = 0;
 
     if (schema->part_count == 1 && schema->key_count == 1 && schema->parts[0]->type == &type_text &&
-        !schema->reading.escapes)
+        !reading_has_escapes(schema))
         read_untyped(sheet);
     while (r == 0 && sheet->rest.size > 0 && sheet->count < SHEET_LINES)
         r = read_line(question, sheet, error);

@@ -116,7 +116,7 @@ int encoding_choose(struct intake *intake, struct span *head, struct sink **plac
 {
     static const struct sink_operations operations = {sizeof(struct decoder), decoder_write,
                                                       decoder_end, decoder_release};
-    const char *name = detect(head, intake->original->reading.encoding);
+    const char *name = detect(head, intake->reading.encoding);
 
     if (!name)
         return reader_new(intake, place, error);

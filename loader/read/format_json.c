@@ -168,8 +168,7 @@ static bool json_claims(const struct intake *intake, struct span preview)
     enum extension extension = intake->name.extension;
 
     return extension == EXTENSION_JSON || extension == EXTENSION_JSON_LINES ||
-           (intake->schema->reading.delimiter_kind == DELIMITER_AUTO &&
-            json_shape_is_likely(preview));
+           (intake->reading.delimiter_kind == DELIMITER_AUTO && json_shape_is_likely(preview));
 }
 
 static int json_open(void *state, struct intake *intake, struct preview *preview,

@@ -50,7 +50,7 @@ static void work(void *context, size_t slot)
     struct parse_pool *parsers = context;
     struct chunk *chunk = &parsers->chunks[slot];
 
-    chunk->utf8_size = scan_utf8(chunk->rest);
+    chunk->utf8_size = utf8_valid_size(chunk->rest);
     chunk->status = parsers->format->parse(parsers->state, parsers->intake, chunk);
 }
 
@@ -74,7 +74,7 @@ static int judge_failure(struct intake *intake, struct chunk *chunk, struct erro
 
     uint64_t line = chunk_line(chunk, chunk->place);
 
-    if (chunk->status == FORMAT_BROKEN || !intake->schema->reading.skip_bad_rows)
+    if (chunk->status == FORMAT_BROKEN || !intake->reading.skip_bad_rows)
         return error_set(error, -EBADMSG, "line %" PRIu64 ": %s", line, chunk->error.message);
     if (++intake->skipped <= SKIPS_LOGGED)
         intake_note(intake, "skipped line %" PRIu64 ": %s", line, chunk->error.message);

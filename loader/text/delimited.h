@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/schema/schema.h"
+#include "loader/text/reading.h"
 #include "loader/text/scan.h"
 
 /* How one file is written. CSV is {DELIMITER_BYTE, ',', .quotes = true}. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dict/base/spelling.h"
+#include "dict/base/utf8.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -66,6 +67,3 @@ size_t scan_whole_lines(struct span text);
 /* The text without the blanks and line ends at its start; and at both its ends. */
 struct span scan_past_space(struct span text);
 struct span scan_trim(struct span text);
-
-/* The size of the longest prefix that is valid UTF-8. */
-size_t scan_utf8(struct span text);

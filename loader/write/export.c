@@ -7,6 +7,7 @@
 
 #include "dict/base/limit.h"
 #include "loader/snapshot/snapshot.h"
+#include "loader/text/reading.h"
 #include "loader/write/render.h"
 
 #define LOOK_BACK (64 * KIB)
@@ -57,7 +58,7 @@ struct export_file {
 static const struct notation *notation_of(const struct export *export)
 {
     const struct export_file *file = export->file;
-    bool escapes = export->version->schema->reading.escapes;
+    bool escapes = reading_has_escapes(export->version->schema);
 
     return escapes && file->with_escapes ? file->with_escapes : file->notation;
 }

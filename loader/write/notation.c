@@ -189,7 +189,7 @@ static struct spelling beyond_ascii(struct span text)
 
     while (size < MIN(text.size, 4) && (uint8_t)text.data[size] >= 0x80)
         size++;
-    size = scan_utf8((struct span){text.data, size});
+    size = utf8_valid_size((struct span){text.data, size});
     return size ? (struct spelling){.taken = size}
                 : (struct spelling){.taken = 1, .size = 3, .text = "\xef\xbf\xbd"};
 }

@@ -1,6 +1,7 @@
 #include "loader/write/render.h"
 
 #include "dict/base/limit.h"
+#include "loader/text/reading.h"
 
 /* Every column may be part of the key, and a `cidr` is both a start and an end. */
 #define MOST_PARTS (LIMIT_COLUMNS + 1)
@@ -15,7 +16,7 @@ static void split(const struct schema *schema, struct cell key, struct cell *par
 
 const struct notation *render_tsv_notation(const struct schema *schema)
 {
-    return schema->reading.escapes ? &notation_tsv_escapes : &notation_tsv;
+    return reading_has_escapes(schema) ? &notation_tsv_escapes : &notation_tsv;
 }
 
 void render_values(const struct schema *schema, const struct hit *hit, struct buffer *out)

@@ -99,7 +99,7 @@ static void utf8_ends_at_the_first_malformed_character(UNUSED void **state)
             char text[128];
 
             snprintf(text, sizeof(text), "%*sé€😀%s.", padding, "", malformed[i]);
-            assert_int_equal(scan_utf8(span_of(text)), (size_t)padding + strlen("é€😀"));
+            assert_int_equal(utf8_valid_size(span_of(text)), (size_t)padding + strlen("é€😀"));
         }
     }
 }

@@ -1,6 +1,7 @@
 /* Schemas: reading, writing, binding and editing them, and the keys that they make. */
 #include "dict/base/limit.h"
 #include "dict/type/type.h"
+#include "loader/text/reading.h"
 #include "tests/unit/texts.h"
 
 static const char *settings_of(const struct schema *schema, struct arena *arena)
@@ -9,6 +10,15 @@ static const char *settings_of(const struct schema *schema, struct arena *arena)
 
     schema_format(schema, &text);
     return string_of(&text, arena);
+}
+
+static struct reading reading_of(const struct schema *schema)
+{
+    struct reading reading;
+    struct error error;
+
+    assert_int_equal(reading_init(&reading, schema, &error), 0);
+    return reading;
 }
 
 /* The shape in brief: keys | bounds | values. */
@@ -90,13 +100,13 @@ static void reading_settings_survive_a_round_trip(UNUSED void **state)
         "trim yes\nencoding latin1\nbad_rows skip\nmin_rows 0\nduplicates first\n"
         "default a not  found # why\ndefault b #fff\n");
     CLEANUP(schema_unrefp) const struct schema *schema = schema_of(settings_of(first, &arena));
-    const struct reading *reading = &schema->reading;
+    const struct reading reading = reading_of(schema);
 
-    assert_true(reading->header == CHOICE_YES && reading->quotes == CHOICE_NO);
-    assert_true(reading->delimiter_kind == DELIMITER_BYTE && reading->delimiter == '#');
-    assert_true(reading->escapes && reading->trim && reading->skip_bad_rows && reading->skip == 3);
-    assert_string_equal(reading->comment, "//");
-    assert_string_equal(reading->encoding, "latin1");
+    assert_true(reading.header == CHOICE_YES && reading.quotes == CHOICE_NO);
+    assert_true(reading.delimiter_kind == DELIMITER_BYTE && reading.delimiter == '#');
+    assert_true(reading.escapes && reading.trim && reading.skip_bad_rows && reading.skip == 3);
+    assert_string_equal(reading.comment, "//");
+    assert_string_equal(reading.encoding, "latin1");
     assert_true(schema->min_rows == 0 && schema->duplicates == DUPLICATES_FIRST);
     assert_true(span_equal(schema->values[0]->fallback, SPAN("not  found")));
     assert_true(span_equal(schema->values[1]->fallback, SPAN("#fff")));
@@ -117,6 +127,7 @@ static void errors_give_the_line_and_the_nearest_word(UNUSED void **state)
         {"columns a a", "comes twice"},
         {"columns \"a", "never closed"},
         {"type a", "a word is missing"},
+        {"encoding klingon", "line 1: unknown encoding"},
         {"skip 1 2", "too much"},
         {"skip -1", "not a whole number"},
         {"type a decimal:19", "from 0 to 18"},
@@ -134,8 +145,10 @@ static void errors_give_the_line_and_the_nearest_word(UNUSED void **state)
     for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
         const struct schema *schema;
         struct error error;
+        int r = reading_check(span_of(errors[i][0]), &error);
 
-        assert_int_equal(schema_parse(span_of(errors[i][0]), &schema, &error), -EBADMSG);
+        assert_int_equal(r < 0 ? r : schema_parse(span_of(errors[i][0]), &schema, &error),
+                         -EBADMSG);
         assert_says(&error, errors[i][1]);
     }
 }
@@ -216,8 +229,8 @@ static void a_filled_dictionary_keeps_its_shape(UNUSED void **state)
         assert_int_equal(schema_edit(current, SPAN("key 1\ntype c text\ntrim yes"), append, true,
                                      &edited, &error),
                          0);
-        assert_true(schema_same_shape(edited, current) && edited->reading.trim);
-        assert_int_equal(edited->reading.skip, append);
+        assert_true(schema_same_shape(edited, current) && reading_of(edited).trim);
+        assert_int_equal(reading_of(edited).skip, append);
     }
 }
 
@@ -233,8 +246,6 @@ static void an_empty_dictionary_takes_any_shape(UNUSED void **state)
     assert_roles(added, "b || a c");
     assert_ptr_equal(added->parts[0]->type, &type_ip);
     assert_round_trips(added);
-    assert_int_equal(schema_edit(current, SPAN("encoding klingon"), true, false, &reset, &error),
-                     -EBADMSG);
     assert_int_equal(schema_edit(current, SPAN(""), false, false, &reset, &error), 0);
     assert_int_equal(reset->naming, NAMING_UNBOUND);
 }
@@ -249,7 +260,7 @@ static void a_load_commits_only_under_the_shape_it_read(UNUSED void **state)
 
     assert_int_equal(schema_reconcile(retyped, loaded, &result, &error), -EBUSY);
     assert_int_equal(schema_reconcile(trimming, loaded, &result, &error), 0);
-    assert_true(result->reading.trim && schema_same_shape(result, loaded));
+    assert_true(reading_of(result).trim && schema_same_shape(result, loaded));
 }
 
 static void keys_split_into_their_parts_and_match_their_probes(UNUSED void **state)

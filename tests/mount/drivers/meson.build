@@ -7,6 +7,7 @@ common = static_library(
   'ledger.c',
   '../../../dict/base/budget.c',
   '../../../dict/base/buffer.c',
+  '../../../dict/base/digits.c',
   '../../../dict/base/error.c',
   include_directories: root,
   override_options: fast,

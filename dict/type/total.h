@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "dict/schema/column.h"
-#include "dict/type/exact.h"
+#include "dict/type/type.h"
 
 /* Bits from 2^-1138 up: a limb below the least double, and room for 2^64 of the greatest. */
 #define FLOAT_LIMBS 35

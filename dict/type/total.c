@@ -1,36 +1,11 @@
 /*
  * Totals, and the arithmetic of integers and decimals. A total is written as its count and then its
  * sum; an exact sum as its whole part, with the sign as the lowest bit, and its fraction. Each of
- * these numbers is a varint: seven bits a byte, the lowest first, the top bit set if more follow.
+ * these numbers is a varint.
  */
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 
-#include "dict/type/type.h"
-
-#define VARINT_MORE 0x80U
-
-static char *put_varint(char *out, uint128_t number)
-{
-    for (; number >= VARINT_MORE; number >>= 7)
-        *out++ = (char)(number | VARINT_MORE);
-    *out = (char)number;
-    return out + 1;
-}
-
-static bool take_varint(struct span *rest, uint128_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < rest->size && 7 * i < 128; i++) {
-        unsigned byte = (uint8_t)rest->data[i];
-
-        *number |= (uint128_t)(byte & ~VARINT_MORE) << 7 * i;
-        if (byte < VARINT_MORE) {
-            *rest = span_from(*rest, i + 1);
-            return true;
-        }
-    }
-    return false;
-}
+#include "dict/base/bits.h"
 
 bool total_read(const struct column *column, struct cell cell, struct total *total)
 {
@@ -44,7 +19,7 @@ bool total_read(const struct column *column, struct cell cell, struct total *tot
 
     struct span rest = cell_span(cell);
 
-    if (!take_varint(&rest, &count) || count == 0 || count > UINT64_MAX)
+    if (!varint_take(&rest, &count) || count == 0 || count > UINT64_MAX)
         return false;
     total->count = (uint64_t)count;
     return column->type->arithmetic->read(rest, total);
@@ -52,7 +27,7 @@ bool total_read(const struct column *column, struct cell cell, struct total *tot
 
 char *total_write(const struct column *column, const struct total *total, char *out)
 {
-    return column->type->arithmetic->write(total, put_varint(out, total->count));
+    return column->type->arithmetic->write(total, varint_write(out, total->count));
 }
 
 bool total_add(const struct column *column, struct total *total, const struct total *more)
@@ -85,15 +60,15 @@ static char *exact_total_write(const struct total *total, char *out)
 {
     uint128_t doubled = (uint128_t)total->exact.whole << 1;
 
-    out = put_varint(out, total->exact.whole < 0 ? ~doubled : doubled);
-    return total->exact.fraction ? put_varint(out, total->exact.fraction) : out;
+    out = varint_write(out, total->exact.whole < 0 ? ~doubled : doubled);
+    return total->exact.fraction ? varint_write(out, total->exact.fraction) : out;
 }
 
 static bool exact_total_read(struct span bytes, struct total *total)
 {
     uint128_t whole, fraction = 0;
 
-    if (!take_varint(&bytes, &whole) || (bytes.size > 0 && !take_varint(&bytes, &fraction)))
+    if (!varint_take(&bytes, &whole) || (bytes.size > 0 && !varint_take(&bytes, &fraction)))
         return false;
     total->exact.whole = (int128_t)(whole & 1 ? ~(whole >> 1) : whole >> 1);
     total->exact.fraction = (uint64_t)fraction;

@@ -8,7 +8,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "dict/merge/total.h"
+#include "dict/type/total.h"
 #include "dict/type/type.h"
 
 #define LEAST_BIT 64 /* where 2^-1074 lies; the limb below is for rounding a quotient */
@@ -98,10 +98,10 @@ static uint64_t divide(uint64_t *limbs, uint64_t divisor)
     uint64_t remainder = 0;
 
     for (size_t i = FLOAT_LIMBS; i-- > 0;) {
-        uint128_t part = (uint128_t)remainder << 64 | limbs[i];
+        uint128_t dividend = (uint128_t)remainder << 64 | limbs[i];
 
-        limbs[i] = (uint64_t)(part / divisor);
-        remainder = (uint64_t)(part % divisor);
+        limbs[i] = (uint64_t)(dividend / divisor);
+        remainder = (uint64_t)(dividend % divisor);
     }
     return remainder;
 }
