@@ -1,64 +1,58 @@
 #!/bin/bash
-# Makes the golden store and snapshot, and seeds for the fuzzers of both, with
-# the dictfs in $DICTFS_BUILD (build/dev). tests/mount/golden.bats says what they must hold.
+# make.sh FORMAT DICTFS: writes store-FORMAT and snapshots-FORMAT with that program, from
+# tables.bash, and seeds for the fuzzers of both. A table that has no file in expected/ gets one:
+# read it before you commit it. Format 1 was written by
 #
-# They stand for what users already have, so a format that has been released keeps its files for
-# good, and a new version adds its own.
+#     tests/golden/make.sh 1 "$(tests/release/build)/build/fs/dictfs"
+#
+# These stand for what users already have, so a format that has been released keeps its files for
+# good, and a new one adds its own.
 set -euo pipefail
+export LC_ALL=C
 
+(($# == 2)) || { echo "usage: make.sh FORMAT DICTFS" >&2 && exit 2; }
+format=$1 dictfs=$(realpath "$2")
 here=$(dirname "$(realpath "$0")")
 seeds=$here/../fuzz/seeds
-# shellcheck source=tests/golden/rows.bash
-source "$here/rows.bash"
-dictfs=$(cd "$here/../.." && realpath "${DICTFS_BUILD:-build/dev}")/fs/dictfs
+source "$here/tables.bash"
+tables=$(golden_tables)
 
 work=$(mktemp -d)
 trap 'fusermount3 -uq "$work/mnt" || true; rm -rf --one-file-system "$work"' EXIT
 cd "$work"
 mkdir mnt
 
-# put FILE: unlike the shell's own >, tee reports a failed commit.
-put() {
-    tee "$1" >/dev/null
+# Each dictionary replaces another, so that the journal has every kind of record.
+fill() {
+    mkdir mnt/draft "mnt/$1"
+    (cd mnt/draft && "fill_$1")
+    mv -T mnt/draft "mnt/$1"
+    cat "mnt/$1/export/snapshot.dict" >"$here/snapshots-$format/$1.dict"
 }
 
-add_small_dictionaries() {
-    mkdir mnt/draft mnt/visits mnt/networks mnt/dropped
-    printf 'code,name\nDE,Germany\nFR,France\nYU,Yugoslavia\n49,Prefix\n' | put mnt/draft/load/a.csv
-    echo Deutschland | put mnt/draft/keys/DE
-    rm mnt/draft/keys/YU
-    mv mnt/draft mnt/countries
-    rmdir mnt/dropped
-
-    put mnt/visits/schema <<'END'
-columns site day total mean median names
-key site day
-type day date
-type total decimal:2
-merge total sum
-merge mean mean
-merge median median
-merge names list
-count visits
-END
-    printf 'a\t2024-05-01\t%s\t%s\t%s\t%s\n' 1.50 1 1 x 2.25 2 9 y | put mnt/visits/load/a.tsv
-    printf 'b\t2024-05-02\t-1\t7\t7\tz\n' | put mnt/visits/load/b.tsv
-
-    printf 'columns network name\ntype network cidr\n' | put mnt/networks/schema
-    printf '10.0.0.0/8\twide\n10.1.0.0/16\tnarrow\n2001:db8::/32\tsix\n' |
-        put mnt/networks/load/a.tsv
+fill_wide() {
+    settings 'columns id' 'values'
+    crowded_keys export/snapshot.dict | put load/a.tsv
 }
+
+rm -rf "$here/store-$format" "$here/snapshots-$format"
+mkdir -p "$here/snapshots-$format" "$here/expected"
+"$dictfs" store mnt
+mkdir mnt/dropped
+rmdir mnt/dropped
+for name in countries visits networks; do
+    fill "$name"
+    cp "$here/snapshots-$format/$name.dict" "$seeds/snapshot/$name-$format.dict"
+done
+cp store/journal "$seeds/store/journal-$format"
+for name in $tables; do
+    [[ -d mnt/$name ]] || fill "$name"
+done
+((format != 1)) || fill wide
+fusermount3 -u mnt
+flock store cp -r --no-preserve=mode store "$here/store-$format"
 
 "$dictfs" store mnt
-add_small_dictionaries
-mkdir -p "$seeds/store" "$seeds/snapshot"
-cp store/journal "$seeds/store/"
-for name in countries visits networks; do
-    cat "mnt/$name/export/snapshot.dict" >"$seeds/snapshot/$name.dict"
+for name in $tables; do
+    [[ -e $here/expected/$name.txt ]] || (cd mnt && describe "$name") >"$here/expected/$name.txt"
 done
-cat mnt/visits/export/snapshot.dict >"$here/visits-1.dict"
-squares | put mnt/squares.tsv
-fusermount3 -u mnt
-
-rm -rf "$here/store-1"
-flock store cp -r --no-preserve=mode store "$here/store-1"

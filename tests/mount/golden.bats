@@ -1,35 +1,77 @@
-# A store and a snapshot written by an earlier build (tests/golden/make.sh) must read for ever.
+#!/usr/bin/env bats
+# Stores and snapshots written by earlier builds (tests/golden/make.sh) must read for ever.
 
 load helpers
 load store
-load ../golden/rows
+load ../golden/tables
 
-visits_carry_on() {
-    holds "$1/keys/a/2024-05-01" $'3.75\t1.5\t5\tx,y\t2'
-    holds "$1/keys/b/2024-05-02" $'-1.00\t7\t7\tz\t1'
-    printf 'a\t2024-05-01\t1\t6\t2\tw\n' >"$1/load/more.tsv"
-    holds "$1/keys/a/2024-05-01" $'4.75\t3\t2\tx,y,w\t3'
+GOLDEN=$REPOSITORY/tests/golden
+
+wide_is_whole() {
+    crowded_keys "$GOLDEN/snapshots-1/wide.dict" >keys
+    has_rows mnt/wide keys
+    { cat keys && seq 1000; } >mnt/wide/query/all.hits
+    cut -f 1 mnt/wide/query/all.hits | cmp - keys
 }
 
-@test "the store of format version 1 opens, and takes changes" {
-    cp -r "$REPOSITORY/tests/golden/store-1" store
+# is_as_expected NAME...: each reads as it did in the build that wrote it, and takes a change.
+is_as_expected() {
+    local name
+
+    for name; do
+        if [[ $name == wide ]]; then
+            wide_is_whole
+        else
+            (cd mnt && describe "$name") >described
+            diff -a "$GOLDEN/expected/$name.txt" described || fail "$name has changed"
+        fi
+    done
+}
+
+# tables_of FORMAT
+tables_of() {
+    basename -s .dict "$GOLDEN/snapshots-$1"/*.dict
+}
+
+store_opens() {
+    local names
+
+    mapfile -t names < <(tables_of "$1")
+    cp -r "$GOLDEN/store-$1" store
     dictctl check store
     mount_dictfs store
-    same "$(cd mnt && echo */)" 'countries/ networks/ squares/ visits/'
-    same "$(sort mnt/countries/export/rows.tsv)" $'49\tPrefix\nDE\tDeutschland\nFR\tFrance'
-    holds mnt/countries/columns/name/FR France
-    holds mnt/networks/keys/10.1.2.3 narrow
-    holds mnt/networks/keys/10.2.2.3 wide
-    holds mnt/networks/keys/2001:db8::1 six
-    has_rows mnt/squares <(squares)
-    holds mnt/squares/keys/n12 '12 squared is 144'
-    holds mnt/squares/keys/13 '13 squared is 169'
-    test -f store/*.image
-    visits_carry_on mnt/visits
+    same "$(cd mnt && echo */)" "${names[*]/%//}"
+    same "$(stat -c %a mnt/settings)" 750
+    is_as_expected "${names[@]}"
+    unmount_dictfs
+    dictctl check store
 }
 
-@test "the snapshot of format version 1 loads" {
+snapshots_load() {
+    local name
+
     mount_dictfs
-    cp "$REPOSITORY/tests/golden/visits-1.dict" mnt/visits.dict
-    visits_carry_on mnt/visits
+    for name in $(tables_of "$1"); do
+        cp "$GOLDEN/snapshots-$1/$name.dict" mnt/
+        is_as_expected "$name"
+    done
+}
+
+@test "the store of format 1 opens, and takes changes" {
+    store_opens 1
+}
+
+@test "the snapshots of format 1 load, and take changes" {
+    snapshots_load 1
+}
+
+@test "the same loads give the same dictionaries today" {
+    local name
+
+    mount_dictfs
+    for name in $(golden_tables); do
+        mkdir "mnt/$name"
+        (cd "mnt/$name" && "fill_$name")
+        is_as_expected "$name"
+    done
 }
