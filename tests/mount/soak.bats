@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Everything at once, in several rounds on one daemon: see drivers/soak.c. Each round ends with an
-# empty mount, so whatever the daemon holds more than after the first round has leaked.
+# empty mount, so what the daemon then holds more than before has leaked. Leaks too small for that
+# to show are found when the daemon ends under LeakSanitizer.
 # $DICTFS_SOAK_SECONDS is the length of each test, and $DICTFS_SEED picks other loads.
 
 : "${DICTFS_SEED:=1}" "${DICTFS_SOAK_SECONDS:=6}"
@@ -8,10 +9,10 @@
 
 load helpers
 
-ROUNDS=$((DICTFS_SOAK_SECONDS < 120 ? 2 : 10))
+ROUNDS=$((DICTFS_SOAK_SECONDS < 120 ? 3 : 10))
 
-# What the allocator may keep, and the stacks of threads that the first round did not need.
-SLACK_KIB=$((32 * 1024))
+# What the first round may add for good, such as threads' stacks, and what all the others may.
+WARM_UP_KIB=$((24 * 1024)) SLACK_KIB=$((8 * 1024))
 
 # Names and dictionaries vanish under a walker, a large keys/ does not list, and an open load or
 # question cannot be read. Any other complaint is a fault, and so is a row of a failed load.
@@ -42,10 +43,9 @@ is_idle() {
         same "$(stat -f -c %f "$MNT")" "$(stat -f -c %b "$MNT")" && same "$(descriptors)" "$1"
 }
 
-# A sanitizer's own memory grows with every address that the daemon has ever used.
+# has_not_grown FROM SLACK
 has_not_grown() {
-    grep -qE 'lib[at]san' "/proc/$DAEMON/maps" || (($(anonymous_kib) <= $1 + SLACK_KIB)) ||
-        fail "the daemon grew from $1 to $(anonymous_kib) KiB"
+    (($(anonymous_kib) <= $1 + $2)) || fail "the daemon grew from $1 to $(anonymous_kib) KiB"
 }
 
 soak_round() {
@@ -65,20 +65,45 @@ soak_round() {
     same "$(head complaints)" ""
 }
 
+# soak [COMMAND]: runs the command after each round, with the round's number.
 soak() {
-    local round first_kib at_start
+    local round at_start
 
     echo "DICTFS_SEED=$DICTFS_SEED"
     at_start=$(descriptors)
     for ((round = 0; round < ROUNDS; round++)); do
         soak_round "$((DICTFS_SEED * ROUNDS + round))"
         eventually is_idle "$at_start"
-        eventually has_not_grown "${first_kib:=$(anonymous_kib)}"
+        "${1-:}" "$round"
         echo "at rest: $(anonymous_kib) KiB, $(descriptors) descriptors"
     done
 }
 
-@test "a crowd gets right answers from memory, and the daemon does not grow" {
+# Compares the first round with the new daemon, and the others with the first.
+check_growth() {
+    if (($1 == 0)); then
+        eventually has_not_grown "$fresh_kib" $WARM_UP_KIB
+        sleep 2 # the daemon gives free memory back once a second
+        warm_kib=$(anonymous_kib)
+    else
+        eventually has_not_grown "$warm_kib" $SLACK_KIB
+    fi
+}
+
+# A sanitizer's own memory grows with every address that the daemon has ever used.
+# bats test_tags=unsanitized
+@test "the daemon does not grow, in memory or with a store" {
+    local store
+
+    for store in none store; do
+        mount_dictfs -o list_max=5000,node_cache=256K $store
+        fresh_kib=$(anonymous_kib)
+        soak check_growth
+        unmount_dictfs
+    done
+}
+
+@test "a crowd gets right answers from memory" {
     mount_dictfs -o list_max=5000,node_cache=256K
     soak
 }

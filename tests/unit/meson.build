@@ -24,7 +24,20 @@ unit_tests = [
 ]
 
 # Functions that a program stands in front of, to make them fail.
-wrapped = {'scarcity': ['calloc', 'malloc', 'mmap64', 'pwrite64', 'realloc', 'strdup']}
+wrapped = {
+  'scarcity': [
+    'aligned_alloc',
+    'calloc',
+    'malloc',
+    'mmap64',
+    'mremap',
+    'pwrite64',
+    'realloc',
+    'reallocarray',
+    'strdup',
+    'strndup',
+  ],
+}
 
 foreach name : unit_tests
   wraps = []
