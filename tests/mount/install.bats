@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The Debian package, unpacked outside the checkout.
+# bats file_tags=unsanitized
 
 load helpers
 
