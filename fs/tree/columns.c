@@ -1,5 +1,5 @@
 /* NAME/columns/ has a folder of rows for each column that the dictionary keeps. */
-#include "fs/listing.h"
+#include "fs/fuse/listing.h"
 #include "fs/text/name.h"
 #include "fs/tree/rows.h"
 #include "loader/write/render.h"
@@ -38,7 +38,7 @@ static int columns_lookup(struct request *request, struct node *folder, const ch
                           struct entry *entry)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
-    bool lasting = annex_may_cache(folder->annex);
+    bool lasting = mounted_may_cache(folder->mounted);
     int r = kind_pin(request, folder, &version);
 
     if (r == 0 && column_named(version->schema, name))

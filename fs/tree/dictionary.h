@@ -3,7 +3,7 @@
 
 #include "fs/tree/kinds.h"
 
-int dictionary_folder_enter(const struct request *request, struct annex *annex,
+int dictionary_folder_enter(const struct request *request, struct mounted_dictionary *mounted,
                             struct entry *entry);
 uint64_t dictionary_folder_inode(const struct nodes *nodes, const struct dictionary *dictionary);
 
@@ -15,14 +15,15 @@ uint64_t dictionary_folder_inode(const struct nodes *nodes, const struct diction
  *
  * Call this for each such rename: it fails with -ESTALE the first time.
  */
-int dictionary_folder_give_way(const struct request *request, const struct annex *annex);
+int dictionary_folder_hide_for_swap(const struct request *request,
+                                    const struct mounted_dictionary *mounted);
 
 /* Hides nothing from the thread any more: its rename has found no source. */
 void dictionary_folder_stop_hiding(const struct request *request);
 
 /* Gives a dictionary, or a draft, a new owner, group or mode. */
-int dictionary_folder_set_access(const struct request *request, struct annex *annex,
+int dictionary_folder_set_access(const struct request *request, struct mounted_dictionary *mounted,
                                  struct access access);
 
 /* Makes the kernel ask again before it lets anyone into the dictionary's folders. */
-void dictionary_folder_expire(struct annex *annex);
+void dictionary_folder_expire(struct mounted_dictionary *mounted);

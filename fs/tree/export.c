@@ -1,7 +1,7 @@
 /* NAME/export/: each file gives every row of the version that was current when it was opened. */
 #include "loader/write/export.h"
 
-#include "fs/listing.h"
+#include "fs/fuse/listing.h"
 #include "fs/tree/kinds.h"
 
 struct export_reader {
@@ -46,7 +46,7 @@ static int file_measure(struct request *request, struct node *node, uint64_t *si
     int r = kind_pin(request, node, &version);
 
     return r < 0 ? r
-                 : export_size(&node->annex->export_sizes, version, file_named(node->name), size,
+                 : export_size(&node->mounted->export_sizes, version, file_named(node->name), size,
                                &error);
 }
 
@@ -63,7 +63,7 @@ static int file_open(struct request *request, struct node *node, struct handle *
         r = handle_new(request, node, &reader_type, &handle);
     if (r < 0)
         return r;
-    r = export_size(&node->annex->export_sizes, version, file, &size, &error);
+    r = export_size(&node->mounted->export_sizes, version, file, &size, &error);
     if (r == 0)
         r = export_new(version, file, &request->mount->engine->work,
                        &CONTAINER_OF(handle, struct export_reader, handle)->export, &error);

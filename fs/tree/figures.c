@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "fs/machine.h"
-#include "fs/mount.h"
+#include "fs/base/machine.h"
+#include "fs/fuse/mount.h"
 
 const struct figure dictionary_figures[DICTIONARY_FIGURES] = {
     [FIGURE_ROWS] = {"rows", "rows", "Rows in the dictionary.", 0},
@@ -106,19 +106,19 @@ void figures_of_dictionary(const struct dictionary_state *state,
     set_ratio(values, FIGURE_LAST_LOAD_SECONDS, facts->last_load.nanoseconds, SECOND);
 }
 
-void figures_of_mount(struct mount *mount, const struct dictionary_list *census,
+void figures_of_mount(struct mount *mount, const struct dictionary_list *readable,
                       uint64_t values[MOUNT_FIGURES])
 {
     values[FIGURE_ALL_ROWS] = values[FIGURE_ALL_BYTES] = 0;
-    for (size_t i = 0; i < census->count; i++) {
+    for (size_t i = 0; i < readable->count; i++) {
         uint64_t of_dictionary[DICTIONARY_FIGURES];
 
-        figures_of_dictionary(&census->states[i], of_dictionary);
+        figures_of_dictionary(&readable->states[i], of_dictionary);
         values[FIGURE_ALL_ROWS] += of_dictionary[FIGURE_ROWS];
         values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES];
     }
     values[FIGURE_PID] = (uint64_t)getpid();
-    values[FIGURE_DICTIONARIES] = census->count;
+    values[FIGURE_DICTIONARIES] = readable->count;
     values[FIGURE_SIZE] = mount->options->size;
     values[FIGURE_WORK_BYTES] = mount->engine->work.used;
     values[FIGURE_WORK_PEAK_BYTES] = mount->engine->work.peak;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dict/base/buffer.h"
-#include "fs/tree/census.h"
+#include "fs/tree/readable.h"
 
 struct figure {
     const char *name;
@@ -54,7 +54,7 @@ extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures
 
 void figures_of_dictionary(const struct dictionary_state *state,
                            uint64_t values[DICTIONARY_FIGURES]);
-void figures_of_mount(struct mount *mount, const struct dictionary_list *census,
+void figures_of_mount(struct mount *mount, const struct dictionary_list *readable,
                       uint64_t values[MOUNT_FIGURES]);
 
 /* Appends a space, the value and a newline. */

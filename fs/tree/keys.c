@@ -1,9 +1,10 @@
 /* NAME/keys/: the one folder of rows that lists them, and in which they can be changed. */
 #include <inttypes.h>
 
-#include "fs/key_path.h"
-#include "fs/listing.h"
+#include "fs/fuse/listing.h"
 #include "fs/text/name.h"
+#include "fs/tree/key_list.h"
+#include "fs/tree/key_path.h"
 #include "fs/tree/rows.h"
 #include "loader/write/render.h"
 
@@ -57,11 +58,11 @@ static void subtree_free(struct subtree *subtree)
 static int refuse_listing(const struct request *request, const struct node *folder,
                           const struct version *version)
 {
-    struct actor actor = {request->mount, folder->annex, request->user, false};
+    struct log_source source = {request->mount, folder->mounted, request->user, false};
 
     /* Once for each version, or a nightly find would be all that the log remembers. */
-    if (atomic_exchange(&folder->annex->unlistable, version->number + 1) != version->number + 1)
-        actor_log(actor,
+    if (atomic_exchange(&folder->mounted->unlistable, version->number + 1) != version->number + 1)
+        log_event(source,
                   "keys/ does not list %" PRIu64 " rows, since list_max is %" PRIu64
                   ": read export/rows.tsv instead",
                   version->rows, request->mount->options->list_max);
@@ -82,7 +83,7 @@ static int subtree_find(const struct request *request, const struct version *ver
         return r == -EBADMSG ? 0 : r;
     if (version->rows > mount->options->list_max)
         return refuse_listing(request, parent, version);
-    r = key_lists_get(&mount->key_lists, parent->annex->dictionary, version, &subtree->list,
+    r = key_lists_get(mount->key_lists, parent->mounted->dictionary, version, &subtree->list,
                       &error);
     if (r < 0)
         return request_refuse(request, parent, r, "cannot list keys/: %s", error.message);
@@ -97,7 +98,7 @@ static int keys_list(struct request *request, struct node *folder, struct listin
     CLEANUP(subtree_free) struct subtree subtree = {0};
     struct span previous = {0};
 
-    if (intent_holds(request, INTENT_DROP, folder->parent, ""))
+    if (hint_is_set(request, HINT_DROP, folder->parent, ""))
         return 0;
 
     int r = kind_pin(request, folder, &version);
@@ -153,7 +154,7 @@ static int remove_row(const struct version *version, const struct node *folder, 
         r = error_memory(error);
     if (r == 0)
         r = key_path_to_parts(&path, version->schema, error);
-    return r < 0 ? r : row_change(folder->annex, &path, NULL, error);
+    return r < 0 ? r : row_change(folder->mounted, &path, NULL, error);
 }
 
 static int keys_remove(struct request *request, struct node *folder, const char *name)

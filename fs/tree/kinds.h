@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "dict/build/batch.h"
-#include "fs/kind.h"
+#include "fs/fuse/kind.h"
 
 extern const struct kind root_kind, dictionary_kind;
 extern const struct kind columns_kind, export_kind, query_kind;
@@ -23,19 +23,19 @@ struct view {
 extern const struct view keys_view, json_view, column_view;
 
 /* A folder in which a file is a load. */
-struct inbox {
+struct load_folder {
     struct kind kind;
     enum change change;
 };
 
-extern const struct inbox load_inbox, replace_inbox, delete_inbox;
+extern const struct load_folder load_folder, replace_folder, delete_folder;
 
 /* A name that a folder always has. A table of them ends with a NULL name. */
-struct fixture {
+struct fixed_entry {
     const char *name;
     const struct kind *kind;
 };
 
-/* The kind of the fixture of this name, or NULL. */
-const struct kind *fixtures_find(const struct fixture *fixtures, const char *name);
-void fixtures_list(const struct fixture *fixtures, struct listing *listing);
+/* The kind of the entry of this name, or NULL. */
+const struct kind *fixed_entries_find(const struct fixed_entry *fixed_entries, const char *name);
+void fixed_entries_list(const struct fixed_entry *fixed_entries, struct listing *listing);

@@ -1,23 +1,23 @@
 #include "fs/tree/loads.h"
 
 #include "fs/tree/uploads.h"
-#include "fs/writer.h"
+#include "fs/upload/writer.h"
 #include "loader/load/load.h"
 
-struct loading {
+struct load_upload {
     struct upload upload;
     struct load *load;
 };
 
 /* One for each change, since that is all that tells them apart. */
-struct loading_type {
+struct load_upload_type {
     struct upload_type type;
     enum change change;
 };
 
 static struct load **load_of(const struct upload *upload)
 {
-    return &CONTAINER_OF(upload, struct loading, upload)->load;
+    return &CONTAINER_OF(upload, struct load_upload, upload)->load;
 }
 
 static void note(void *upload, const char *message)
@@ -25,59 +25,58 @@ static void note(void *upload, const char *message)
     upload_log(upload, message);
 }
 
-static int loading_start(struct upload *upload, const struct node *node, struct error *error)
+static int load_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
-    enum change change = CONTAINER_OF(upload->type, const struct loading_type, type)->change;
+    enum change change = CONTAINER_OF(upload->type, const struct load_upload_type, type)->change;
     struct load_options options = {change, node->name, note, upload};
 
-    return load_new(upload->actor.annex->dictionary, &options, load_of(upload), error);
+    return load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
 }
 
-static int loading_write(struct upload *upload, struct span bytes, struct error *error)
+static int load_upload_write(struct upload *upload, struct span bytes, struct error *error)
 {
     return load_write(*load_of(upload), bytes, error);
 }
 
-static int loading_park(struct upload *upload, struct error *error)
+static int load_upload_park(struct upload *upload, struct error *error)
 {
     return load_park(*load_of(upload), error);
 }
 
-static int loading_commit(struct upload *upload, struct error *error)
+static int load_upload_commit(struct upload *upload, struct error *error)
 {
-    CHANGING(upload->actor.annex);
-
     return load_commit(*load_of(upload), error);
 }
 
-static uint64_t loading_bytes(const struct upload *upload)
+static uint64_t load_upload_bytes(const struct upload *upload)
 {
     return load_bytes(*load_of(upload));
 }
 
-static void loading_clear(struct upload *upload)
+static void load_upload_clear(struct upload *upload)
 {
     load_free(TAKE(*load_of(upload)));
 }
 
-#define LOADING_TYPE(of_change)                                                          \
-    [of_change] = {                                                                      \
-        .type = {sizeof(struct loading), .start = loading_start, .write = loading_write, \
-                 .park = loading_park, .commit = loading_commit, .bytes = loading_bytes, \
-                 .clear = loading_clear},                                                \
-        .change = (of_change),                                                           \
+#define LOAD_UPLOAD_TYPE(of_change)                                        \
+    [of_change] = {                                                        \
+        .type = {sizeof(struct load_upload), .start = load_upload_start,   \
+                 .write = load_upload_write, .park = load_upload_park,     \
+                 .commit = load_upload_commit, .bytes = load_upload_bytes, \
+                 .clear = load_upload_clear},                              \
+        .change = (of_change),                                             \
     }
 
-static const struct loading_type loading_types[] = {
-    LOADING_TYPE(CHANGE_ADD),
-    LOADING_TYPE(CHANGE_REPLACE),
-    LOADING_TYPE(CHANGE_DELETE),
+static const struct load_upload_type load_upload_types[] = {
+    LOAD_UPLOAD_TYPE(CHANGE_ADD),
+    LOAD_UPLOAD_TYPE(CHANGE_REPLACE),
+    LOAD_UPLOAD_TYPE(CHANGE_DELETE),
 };
 
-int loads_open(struct request *request, struct node *node, struct annex *annex, enum change change,
-               int flags, struct handle **result)
+int loads_open(struct request *request, struct node *node, struct mounted_dictionary *mounted,
+               enum change change, int flags, struct handle **result)
 {
-    struct upload_plan plan = {&loading_types[change].type, annex, flags, .named = true};
+    struct upload_plan plan = {&load_upload_types[change].type, mounted, flags, .named = true};
 
     if (is_staged(node->name))
         plan.park_time = request->mount->options->staged_timeout;
@@ -99,7 +98,7 @@ int loads_open_reader(struct request *request, struct node *node, struct handle 
 int loads_rename(struct request *request, struct node *folder, const char *name,
                  const char *new_name, bool replace)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, folder, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, folder, name);
 
     if (!upload)
         return -ENOENT;
@@ -110,7 +109,7 @@ int loads_rename(struct request *request, struct node *folder, const char *name,
 
     /* The commit stands, whatever becomes of a name that was only going to linger. */
     if (r == 0 && uploads_rename(request, folder, name, new_name, replace) < 0)
-        tray_unname(&request->mount->tray, upload);
+        upload_drop_name(request->mount->uploads, upload);
     return r;
 }
 
@@ -128,9 +127,9 @@ int loads_check_shorthand(const struct request *request, const struct node *fold
 static int file_open_writer(struct request *request, struct node *node, int flags,
                             UNUSED mode_t mode, struct handle **result)
 {
-    enum change change = CONTAINER_OF(node->parent->kind, const struct inbox, kind)->change;
+    enum change change = CONTAINER_OF(node->parent->kind, const struct load_folder, kind)->change;
 
-    return loads_open(request, node, node->annex, change, flags, result);
+    return loads_open(request, node, node->mounted, change, flags, result);
 }
 
 static const struct kind file_kind = {
@@ -140,13 +139,13 @@ static const struct kind file_kind = {
     .open_writer = file_open_writer,
 };
 
-#define INBOX_KIND                                                                 \
+#define LOAD_FOLDER_KIND                                                           \
     {                                                                              \
         .is_folder = true, .for_readers = R_OK | X_OK, .for_writers = W_OK | X_OK, \
         .lookup = uploads_lookup, .list = uploads_list, .remove = uploads_remove,  \
         .rename = loads_rename, .new_files = &file_kind,                           \
     }
 
-const struct inbox load_inbox = {INBOX_KIND, CHANGE_ADD};
-const struct inbox replace_inbox = {INBOX_KIND, CHANGE_REPLACE};
-const struct inbox delete_inbox = {INBOX_KIND, CHANGE_DELETE};
+const struct load_folder load_folder = {LOAD_FOLDER_KIND, CHANGE_ADD};
+const struct load_folder replace_folder = {LOAD_FOLDER_KIND, CHANGE_REPLACE};
+const struct load_folder delete_folder = {LOAD_FOLDER_KIND, CHANGE_DELETE};

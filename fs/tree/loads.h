@@ -9,9 +9,9 @@ static inline bool is_staged(const char *name)
     return name[0] == '.';
 }
 
-/* Starts a load into the dictionary of `annex`, which may be a draft. */
-int loads_open(struct request *request, struct node *node, struct annex *annex, enum change change,
-               int flags, struct handle **result);
+/* Starts a load into the dictionary of `mounted`, which may be a draft. */
+int loads_open(struct request *request, struct node *node, struct mounted_dictionary *mounted,
+               enum change change, int flags, struct handle **result);
 
 /* A load cannot be read back, but rsync opens it for reading all the same. */
 int loads_open_reader(struct request *request, struct node *node, struct handle **result);

@@ -46,15 +46,15 @@ static void put_line(const struct figure *figure, struct span label, uint64_t va
     figure_put(figure, value, out);
 }
 
-static int put_dictionaries(const struct dictionary_list *census, struct buffer *out)
+static int put_dictionaries(const struct dictionary_list *readable, struct buffer *out)
 {
-    CLEANUP(freep) struct sample *samples = calloc(census->count, sizeof(*samples));
+    CLEANUP(freep) struct sample *samples = calloc(readable->count, sizeof(*samples));
     CLEANUP(buffer_free) struct buffer labels = {0};
 
-    for (size_t i = 0; samples && i < census->count; i++) {
-        figures_of_dictionary(&census->states[i], samples[i].values);
+    for (size_t i = 0; samples && i < readable->count; i++) {
+        figures_of_dictionary(&readable->states[i], samples[i].values);
         samples[i].label = labels.size;
-        put_label(span_of(census->states[i].facts.name), &labels);
+        put_label(span_of(readable->states[i].facts.name), &labels);
         samples[i].label_size = labels.size - samples[i].label;
     }
     if (!samples || labels.failed)
@@ -63,7 +63,7 @@ static int put_dictionaries(const struct dictionary_list *census, struct buffer 
         if (!dictionary_figures[f].metric)
             continue;
         put_heading(&dictionary_figures[f], out);
-        for (const struct sample *at = samples; at < samples + census->count; at++)
+        for (const struct sample *at = samples; at < samples + readable->count; at++)
             put_line(&dictionary_figures[f], (struct span){labels.data + at->label, at->label_size},
                      at->values[f], out);
     }
@@ -72,19 +72,19 @@ static int put_dictionaries(const struct dictionary_list *census, struct buffer 
 
 static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
-    CLEANUP(dictionary_list_free) struct dictionary_list census = {0};
+    CLEANUP(dictionary_list_free) struct dictionary_list readable = {0};
     uint64_t values[MOUNT_FIGURES];
-    int r = census_take(&census, request);
+    int r = list_readable(&readable, request);
 
     if (r < 0)
         return r;
-    figures_of_mount(request->mount, &census, values);
+    figures_of_mount(request->mount, &readable, values);
     for (size_t f = 0; f < MOUNT_FIGURES; f++)
         if (mount_figures[f].metric) {
             put_heading(&mount_figures[f], out);
             put_line(&mount_figures[f], SPAN(""), values[f], out);
         }
-    return census.count ? put_dictionaries(&census, out) : 0;
+    return readable.count ? put_dictionaries(&readable, out) : 0;
 }
 
 const struct kind metrics_kind = {

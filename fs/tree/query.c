@@ -3,9 +3,9 @@
 
 #include "fs/tree/kinds.h"
 #include "fs/tree/uploads.h"
-#include "fs/writer.h"
+#include "fs/upload/writer.h"
 
-struct asking {
+struct query_upload {
     struct upload upload;
     struct query *query;
 };
@@ -17,20 +17,20 @@ struct answer_reader {
 
 static struct query **query_of(const struct upload *upload)
 {
-    return &CONTAINER_OF(upload, struct asking, upload)->query;
+    return &CONTAINER_OF(upload, struct query_upload, upload)->query;
 }
 
-static int asking_start(struct upload *upload, const struct node *node, struct error *error)
+static int query_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
-    return query_new(node->annex->dictionary, node->name, query_of(upload), error);
+    return query_new(node->mounted->dictionary, node->name, query_of(upload), error);
 }
 
-static int asking_write(struct upload *upload, struct span bytes, struct error *error)
+static int query_upload_write(struct upload *upload, struct span bytes, struct error *error)
 {
     return query_write(*query_of(upload), bytes, error);
 }
 
-static int asking_park(struct upload *upload, struct error *error)
+static int query_upload_park(struct upload *upload, struct error *error)
 {
     int r = query_end(*query_of(upload), error);
 
@@ -39,25 +39,25 @@ static int asking_park(struct upload *upload, struct error *error)
     return r;
 }
 
-static uint64_t asking_bytes(const struct upload *upload)
+static uint64_t query_upload_bytes(const struct upload *upload)
 {
     return query_size(*query_of(upload));
 }
 
-static void asking_clear(struct upload *upload)
+static void query_upload_clear(struct upload *upload)
 {
     query_freep(query_of(upload));
     *query_of(upload) = NULL;
 }
 
-static const struct upload_type asking_type = {
-    .size = sizeof(struct asking),
+static const struct upload_type query_upload_type = {
+    .size = sizeof(struct query_upload),
     .personal = true,
-    .start = asking_start,
-    .write = asking_write,
-    .park = asking_park,
-    .bytes = asking_bytes,
-    .clear = asking_clear,
+    .start = query_upload_start,
+    .write = query_upload_write,
+    .park = query_upload_park,
+    .bytes = query_upload_bytes,
+    .clear = query_upload_clear,
 };
 
 static int reader_read(struct handle *handle, uint64_t offset, size_t size, struct reply *reply,
@@ -65,13 +65,13 @@ static int reader_read(struct handle *handle, uint64_t offset, size_t size, stru
 {
     struct upload *upload = CONTAINER_OF(handle, struct answer_reader, handle)->upload;
 
-    tray_touch(&handle->mount->tray, upload);
+    upload_touch(handle->mount->uploads, upload);
     return query_read(*query_of(upload), offset, size, &reply->copy, error);
 }
 
 static void reader_clear(struct handle *handle)
 {
-    tray_unrefp(&CONTAINER_OF(handle, struct answer_reader, handle)->upload);
+    upload_unrefp(&CONTAINER_OF(handle, struct answer_reader, handle)->upload);
 }
 
 static const struct handle_type reader_type = {
@@ -83,7 +83,7 @@ static const struct handle_type reader_type = {
 
 static int file_open_reader(struct request *request, struct node *node, struct handle **result)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, node->parent, node->name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, node->parent, node->name);
 
     if (!upload)
         return -ENOENT;
@@ -95,7 +95,7 @@ static int file_open_reader(struct request *request, struct node *node, struct h
 
     if (r < 0)
         return r;
-    tray_touch(&request->mount->tray, upload);
+    upload_touch(request->mount->uploads, upload);
     kernel_resize(&request->mount->kernel, node, upload->size);
     CONTAINER_OF(*result, struct answer_reader, handle)->upload = TAKE(upload);
     return 0;
@@ -104,7 +104,7 @@ static int file_open_reader(struct request *request, struct node *node, struct h
 static int file_open_writer(struct request *request, struct node *node, int flags,
                             UNUSED mode_t mode, struct handle **result)
 {
-    struct upload_plan plan = {&asking_type, node->annex, flags, .named = true,
+    struct upload_plan plan = {&query_upload_type, node->mounted, flags, .named = true,
                                .park_time = request->mount->options->answer_timeout};
 
     return uploads_check_access(request, node, flags) ?: writer_open(request, node, &plan, result);

@@ -5,13 +5,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "fs/listing.h"
+#include "fs/fuse/listing.h"
 #include "fs/tree/dictionary.h"
 #include "fs/tree/loads.h"
 #include "fs/tree/uploads.h"
 #include "loader/load/load.h"
 
-static const struct fixture fixtures[] = {
+static const struct fixed_entry fixed_entries[] = {
     {"stats", &mount_stats_kind},
     {"metrics", &metrics_kind},
     {"log", &log_kind},
@@ -35,15 +35,15 @@ static int name_after(const struct request *request, const char *file_name, char
         return r;
     snprintf(name, NAME_MAX + 1, "%.*s",
              (int)(is_staged(file_name) ? NAME_MAX : load_name_stem(file_name)), file_name);
-    if (fixtures_find(fixtures, name))
+    if (fixed_entries_find(fixed_entries, name))
         return request_refuse(request, root, -EEXIST, "%s: no dictionary can be named %s",
                               file_name, name);
 
-    CLEANUP(annex_unrefp) struct annex *holder = NULL;
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *holder = NULL;
 
-    if (annex_find(request->mount, name, &holder) < 0)
+    if (mounted_find(request->mount, name, &holder) < 0)
         return 0;
-    actor_log((struct actor){request->mount, holder, request->user, true},
+    log_event((struct log_source){request->mount, holder, request->user, true},
               "%s: the dictionary exists. Copy the file to %s/load/ to add its rows, or to "
               "%s/replace/ to keep only those",
               file_name, name, name);
@@ -72,35 +72,36 @@ static int shorthand_open_writer(struct request *request, struct node *node, int
 
     /* Writing over a file keeps its mode. */
     if (!(flags & O_CREAT)) {
-        CLEANUP(tray_unrefp) struct upload *earlier = tray_find(request, node->parent, node->name);
+        CLEANUP(upload_unrefp)
+        struct upload *earlier = upload_find(request, node->parent, node->name);
 
         if (earlier)
-            access.mode = dictionary_facts(earlier->actor.annex->dictionary).access.mode;
+            access.mode = dictionary_facts(earlier->source.mounted->dictionary).access.mode;
     }
     r = catalog_draft(request->mount->catalog, name, access, &draft, &error);
     if (r < 0)
         return refuse(request, r, node->name, &error);
 
-    CLEANUP(annex_unrefp) struct annex *annex = annex_of(request->mount, draft);
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = mounted_of(request->mount, draft);
 
-    return annex ? loads_open(request, node, annex, CHANGE_ADD, flags, result) : -ENOMEM;
+    return mounted ? loads_open(request, node, mounted, CHANGE_ADD, flags, result) : -ENOMEM;
 }
 
 /* mv, install and rsync create a private file, and give it its true mode when it is whole. */
 static int shorthand_change(struct request *request, struct node *node, const struct stat *to,
                             int fields)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find_inode(request, node->inode);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find_inode(request, node->inode);
 
     if (!upload || !(fields & FUSE_SET_ATTR_MODE))
         return 0;
 
-    struct access access = dictionary_facts(upload->actor.annex->dictionary).access;
+    struct access access = dictionary_facts(upload->source.mounted->dictionary).access;
 
     access.mode = mode_after(to->st_mode);
     if (access.owner != request->user)
         return -EPERM;
-    return dictionary_folder_set_access(request, upload->actor.annex, access);
+    return dictionary_folder_set_access(request, upload->source.mounted, access);
 }
 
 static const struct kind shorthand_kind = {
@@ -133,16 +134,16 @@ static int root_change(struct request *request, UNUSED struct node *node, const 
 static int root_lookup(struct request *request, struct node *root, const char *name,
                        struct entry *entry)
 {
-    const struct kind *kind = fixtures_find(fixtures, name);
-    CLEANUP(annex_unrefp) struct annex *annex = NULL;
+    const struct kind *kind = fixed_entries_find(fixed_entries, name);
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = NULL;
 
     if (kind)
         return kind_enter(request, kind, root, name, entry);
 
-    int r = annex_find(request->mount, name, &annex);
+    int r = mounted_find(request->mount, name, &mounted);
 
     if (r != -ENOENT)
-        return r < 0 ? r : dictionary_folder_enter(request, annex, entry);
+        return r < 0 ? r : dictionary_folder_enter(request, mounted, entry);
     dictionary_folder_stop_hiding(request);
     return uploads_lookup(request, root, name, entry);
 }
@@ -154,7 +155,7 @@ static int root_list(struct request *request, struct node *root, struct listing 
 
     if (r < 0)
         return r;
-    fixtures_list(fixtures, listing);
+    fixed_entries_list(fixed_entries, listing);
     for (size_t i = 0; i < list.count; i++)
         listing_add(listing, span_of(list.states[i].facts.name), true,
                     dictionary_folder_inode(&request->mount->nodes, list.states[i].dictionary));
@@ -172,62 +173,58 @@ static int root_make_folder(struct request *request, UNUSED struct node *root, c
     return r < 0 ? refuse(request, r, name, &error) : 0;
 }
 
-/*
- * No new epoch here. That would send a reader who is half way down the old path to a folder that
- * the kernel has marked dead, and so to a false miss. This way it meets ESTALE, and starts over.
- */
-static void bury(const struct request *request, struct annex *annex, const char *how)
+static void log_dropped(const struct request *request, struct mounted_dictionary *mounted,
+                        const char *how)
 {
-    tray_bury(&request->mount->tray, annex);
-    dictionary_folder_expire(annex);
-    actor_log((struct actor){request->mount, annex, request->user, false}, "%s", how);
+    log_event((struct log_source){request->mount, mounted, request->user, false}, "%s", how);
 
-    /* The kernel may keep the annex for long, and its log would take from the others' allowance. */
-    log_clear(&request->mount->logs, &annex->log);
+    /* The kernel may keep its nodes for long, and its log would take from the others' allowance. */
+    log_clear(&request->mount->logs, &mounted->log);
 }
 
 static int root_remove(struct request *request, struct node *root, const char *name)
 {
-    CLEANUP(annex_unrefp) struct annex *annex = NULL;
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = NULL;
     struct error error;
-    int r = annex_find(request->mount, name, &annex);
+    int r = mounted_find(request->mount, name, &mounted);
 
     if (r < 0)
         return r == -ENOENT ? uploads_remove(request, root, name) : r;
-    r = catalog_drop(request->mount->catalog, annex->dictionary, &error);
+    r = catalog_drop(request->mount->catalog, mounted->dictionary, &error);
     if (r < 0)
         return refuse(request, r, name, &error);
-    bury(request, annex, "dropped");
+    log_dropped(request, mounted, "dropped");
     return 0;
 }
 
-static int rename_dictionary(struct request *request, struct annex *annex, const char *name,
-                             const char *new_name, bool replace)
+static int rename_dictionary(struct request *request, struct mounted_dictionary *mounted,
+                             const char *name, const char *new_name, bool replace)
 {
-    CLEANUP(annex_unrefp) struct annex *replaced = NULL;
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *replaced = NULL;
     struct error error;
-    int r = annex_find(request->mount, new_name, &replaced);
+    int r = mounted_find(request->mount, new_name, &replaced);
 
     if (r == 0 && replace)
-        r = dictionary_folder_give_way(request, replaced);
+        r = dictionary_folder_hide_for_swap(request, replaced);
     if (r < 0 && r != -ENOENT)
         return r;
 
     /* The kernel has checked the right to replace only a dictionary that it knew of. */
-    r = catalog_rename(request->mount->catalog, annex->dictionary, new_name, replace && replaced,
+    r = catalog_rename(request->mount->catalog, mounted->dictionary, new_name, replace && replaced,
                        &error);
     if (r < 0)
         return refuse(request, r, name, &error);
     if (replaced)
-        bury(request, replaced, "replaced");
-    actor_log((struct actor){request->mount, annex, request->user, false}, "renamed from %s", name);
+        log_dropped(request, replaced, "replaced");
+    log_event((struct log_source){request->mount, mounted, request->user, false}, "renamed from %s",
+              name);
     return 0;
 }
 
 static int rename_load(struct request *request, struct node *root, const char *name,
                        const char *new_name, bool replace)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, root, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, root, name);
     char dictionary_name[NAME_MAX + 1];
     struct error error;
 
@@ -239,7 +236,7 @@ static int rename_load(struct request *request, struct node *root, const char *n
 
     if (r < 0)
         return r;
-    r = catalog_rename(request->mount->catalog, upload->actor.annex->dictionary, dictionary_name,
+    r = catalog_rename(request->mount->catalog, upload->source.mounted->dictionary, dictionary_name,
                        false, &error);
     return r < 0 ? refuse(request, r, name, &error)
                  : loads_rename(request, root, name, new_name, replace);
@@ -248,12 +245,12 @@ static int rename_load(struct request *request, struct node *root, const char *n
 static int root_rename(struct request *request, struct node *root, const char *name,
                        const char *new_name, bool replace)
 {
-    CLEANUP(annex_unrefp) struct annex *annex = NULL;
-    int r = annex_find(request->mount, name, &annex);
+    CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = NULL;
+    int r = mounted_find(request->mount, name, &mounted);
 
     if (r == -ENOENT)
         return rename_load(request, root, name, new_name, replace);
-    return r < 0 ? r : rename_dictionary(request, annex, name, new_name, replace);
+    return r < 0 ? r : rename_dictionary(request, mounted, name, new_name, replace);
 }
 
 const struct kind root_kind = {

@@ -1,18 +1,18 @@
 /* A write to keys/KEY is a load of that one row. */
-#include "fs/key_path.h"
-#include "fs/tree/memo.h"
+#include "fs/tree/key_path.h"
 #include "fs/tree/rows.h"
-#include "fs/writer.h"
+#include "fs/upload/buffered.h"
+#include "fs/upload/writer.h"
 #include "loader/load/load.h"
 
 struct row_write {
-    struct memo memo;
+    struct buffered_upload buffered;
     struct key_path path;
 };
 
 static struct row_write *row_write_of(struct upload *upload)
 {
-    return CONTAINER_OF(upload, struct row_write, memo.upload);
+    return CONTAINER_OF(upload, struct row_write, buffered.upload);
 }
 
 /* A key that its type refuses fails the open, which every writer notices. */
@@ -25,7 +25,7 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
     if (key_path_read(path, node->parent, node->name) < 0)
         return error_memory(error);
 
-    int r = dictionary_pin(node->annex->dictionary, &version, error);
+    int r = dictionary_pin(node->mounted->dictionary, &version, error);
 
     if (r == 0)
         r = key_path_to_parts(path, version->schema, error);
@@ -37,39 +37,36 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
 static int row_write(struct upload *upload, struct span bytes, struct error *error)
 {
     struct row_write *row = row_write_of(upload);
-    int r = memo_append(&row->memo, bytes, error);
+    int r = buffered_append(&row->buffered, bytes, error);
 
-    if (r < 0 || !memo_may_be_whole(&row->memo))
+    if (r < 0 || !buffered_may_be_whole(&row->buffered))
         return r;
-    return load_row_check(upload->actor.annex->dictionary, row->path.texts, row->path.count,
-                          buffer_span(&row->memo.text), error);
+    return load_row_check(upload->source.mounted->dictionary, row->path.texts, row->path.count,
+                          buffer_span(&row->buffered.text), error);
 }
 
-int row_change(struct annex *annex, const struct key_path *path, const struct span *value,
-               struct error *error)
+int row_change(struct mounted_dictionary *mounted, const struct key_path *path,
+               const struct span *value, struct error *error)
 {
-    CHANGING(annex);
-
-    annex_expect_changes(annex);
-    return load_row(annex->dictionary, path->texts, path->count, value, error);
+    return load_row(mounted->dictionary, path->texts, path->count, value, error);
 }
 
 static int row_commit(struct upload *upload, struct error *error)
 {
     const struct row_write *row = row_write_of(upload);
-    struct annex *annex = upload->actor.annex;
-    struct span value = buffer_span(&row->memo.text);
+    struct mounted_dictionary *mounted = upload->source.mounted;
+    struct span value = buffer_span(&row->buffered.text);
 
-    if (memo_is_idle(&row->memo))
+    if (buffered_is_idle(&row->buffered))
         return 0;
-    return row_change(annex, &row->path, &value, error);
+    return row_change(mounted, &row->path, &value, error);
 }
 
 static void row_clear(struct upload *upload)
 {
     struct key_path *path = &row_write_of(upload)->path;
 
-    memo_clear(upload);
+    buffered_clear(upload);
     key_path_free(path);
     *path = (struct key_path){0};
 }
@@ -79,14 +76,14 @@ static const struct upload_type row_write_type = {
     .start = row_start,
     .write = row_write,
     .commit = row_commit,
-    .bytes = memo_bytes,
+    .bytes = buffered_bytes,
     .clear = row_clear,
 };
 
 int row_open_writer(struct request *request, struct node *node, int flags, UNUSED mode_t mode,
                     struct handle **result)
 {
-    struct upload_plan plan = {&row_write_type, node->annex, .flags = flags};
+    struct upload_plan plan = {&row_write_type, node->mounted, .flags = flags};
 
     return writer_open(request, node, &plan, result);
 }

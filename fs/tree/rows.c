@@ -4,7 +4,7 @@
  */
 #include "fs/tree/rows.h"
 
-#include "fs/key_path.h"
+#include "fs/tree/key_path.h"
 #include "fs/tree/text.h"
 #include "loader/write/render.h"
 
@@ -43,13 +43,13 @@ static int enter_row(struct request *request, struct node *folder, const char *n
                      struct span text, struct entry *entry)
 {
     struct nodes *nodes = &request->mount->nodes;
-    struct node_parts parts = {view_of(folder)->rows, folder, name, .size = text.size};
+    struct node_spec spec = {view_of(folder)->rows, folder, name, .size = text.size};
 
     if (text.size <= LARGEST_FROZEN) {
-        parts.content = text.data;
-        entry->node = nodes_share(nodes, &parts);
+        spec.content = text.data;
+        entry->node = nodes_share(nodes, &spec);
     } else {
-        entry->node = nodes_make(nodes, &parts);
+        entry->node = nodes_make(nodes, &spec);
         entry->lasting = false;
     }
     if (!entry->node)
@@ -60,10 +60,10 @@ static int enter_row(struct request *request, struct node *folder, const char *n
 
 int rows_lookup(struct request *request, struct node *folder, const char *name, struct entry *entry)
 {
-    struct dictionary_counters *counters = dictionary_counters(folder->annex->dictionary);
+    struct dictionary_counters *counters = dictionary_counters(folder->mounted->dictionary);
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(buffer_free) struct buffer text = {0};
-    bool lasting = annex_may_cache(folder->annex);
+    bool lasting = mounted_may_cache(folder->mounted);
     int r = kind_pin(request, folder, &version);
 
     if (r < 0)
@@ -93,7 +93,7 @@ int row_render(struct request *request, struct node *node, struct buffer *out)
 int row_open(struct request *request, struct node *node, struct handle **result)
 {
     if (!atomic_exchange(&node->counted, false))
-        dictionary_counters(node->annex->dictionary)->lookups++;
+        dictionary_counters(node->mounted->dictionary)->lookups++;
     if (!node->frozen)
         return text_open(request, node, result);
     if (!atomic_exchange(&node->stored, true))

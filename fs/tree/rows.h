@@ -1,7 +1,7 @@
 /* What keys/, json/ and columns/COLUMN/ have in common. Each of them is a struct view. */
 #pragma once
 
-#include "fs/key_path.h"
+#include "fs/tree/key_path.h"
 #include "fs/tree/kinds.h"
 
 int rows_lookup(struct request *request, struct node *folder, const char *name,
@@ -18,5 +18,5 @@ int row_open_writer(struct request *request, struct node *node, int flags, mode_
 extern const struct kind read_only_row_kind;
 
 /* Sets the row at a path, or removes it if `value` is NULL. */
-int row_change(struct annex *annex, const struct key_path *path, const struct span *value,
-               struct error *error);
+int row_change(struct mounted_dictionary *mounted, const struct key_path *path,
+               const struct span *value, struct error *error);

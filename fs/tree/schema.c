@@ -3,9 +3,9 @@
 
 #include "dict/catalog/commit.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/memo.h"
 #include "fs/tree/text.h"
-#include "fs/writer.h"
+#include "fs/upload/buffered.h"
+#include "fs/upload/writer.h"
 #include "loader/text/reading.h"
 
 static int schema_render(struct request *request, struct node *node, struct buffer *out)
@@ -20,34 +20,33 @@ static int schema_render(struct request *request, struct node *node, struct buff
 
 static int edit_write(struct upload *upload, struct span bytes, struct error *error)
 {
-    struct memo *memo = CONTAINER_OF(upload, struct memo, upload);
+    struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
     CLEANUP(version_unrefp) struct version *version = NULL;
-    int r = memo_append(memo, bytes, error);
+    int r = buffered_append(buffered, bytes, error);
 
-    if (r < 0 || !memo_may_be_whole(memo))
+    if (r < 0 || !buffered_may_be_whole(buffered))
         return r;
-    r = reading_check(buffer_span(&memo->text), error);
+    r = reading_check(buffer_span(&buffered->text), error);
     if (r == 0)
-        r = dictionary_pin(upload->actor.annex->dictionary, &version, error);
+        r = dictionary_pin(upload->source.mounted->dictionary, &version, error);
     return r < 0 ? r
-                 : schema_check_lines(version->schema, buffer_span(&memo->text),
+                 : schema_check_lines(version->schema, buffer_span(&buffered->text),
                                       upload->flags & O_APPEND, version->rows > 0, error);
 }
 
 static int edit_commit(struct upload *upload, struct error *error)
 {
-    const struct memo *memo = CONTAINER_OF(upload, struct memo, upload);
-    struct annex *annex = upload->actor.annex;
+    const struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
+    struct mounted_dictionary *mounted = upload->source.mounted;
 
-    if (memo_is_idle(memo))
+    if (buffered_is_idle(buffered))
         return 0;
 
-    CHANGING(annex);
-    int r = reading_check(buffer_span(&memo->text), error);
+    int r = reading_check(buffer_span(&buffered->text), error);
 
     if (r == 0)
-        r = commit_schema(annex->dictionary, buffer_span(&memo->text), upload->flags & O_APPEND,
-                          error);
+        r = commit_schema(mounted->dictionary, buffer_span(&buffered->text),
+                          upload->flags & O_APPEND, error);
 
     if (r < 0)
         return r;
@@ -56,17 +55,17 @@ static int edit_commit(struct upload *upload, struct error *error)
 }
 
 static const struct upload_type edit_type = {
-    .size = sizeof(struct memo),
+    .size = sizeof(struct buffered_upload),
     .write = edit_write,
     .commit = edit_commit,
-    .bytes = memo_bytes,
-    .clear = memo_clear,
+    .bytes = buffered_bytes,
+    .clear = buffered_clear,
 };
 
 static int schema_open_writer(struct request *request, struct node *node, int flags,
                               UNUSED mode_t mode, struct handle **result)
 {
-    struct upload_plan plan = {&edit_type, node->annex, .flags = flags};
+    struct upload_plan plan = {&edit_type, node->mounted, .flags = flags};
 
     return writer_open(request, node, &plan, result);
 }

@@ -15,7 +15,7 @@ static void put_lines(const struct figure *figures, const uint64_t *values, size
 static int render_dictionary(UNUSED struct request *request, struct node *node, struct buffer *out)
 {
     CLEANUP(dictionary_state_free)
-    struct dictionary_state state = dictionary_state(node->annex->dictionary);
+    struct dictionary_state state = dictionary_state(node->mounted->dictionary);
     uint64_t values[DICTIONARY_FIGURES];
 
     if (node_is_orphan(node))
@@ -27,13 +27,13 @@ static int render_dictionary(UNUSED struct request *request, struct node *node, 
 
 static int render_mount(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
-    CLEANUP(dictionary_list_free) struct dictionary_list census = {0};
+    CLEANUP(dictionary_list_free) struct dictionary_list readable = {0};
     uint64_t values[MOUNT_FIGURES];
-    int r = census_take(&census, request);
+    int r = list_readable(&readable, request);
 
     if (r < 0)
         return r;
-    figures_of_mount(request->mount, &census, values);
+    figures_of_mount(request->mount, &readable, values);
     put_lines(mount_figures, values, MOUNT_FIGURES, out);
     return 0;
 }

@@ -5,48 +5,48 @@
 int uploads_lookup(struct request *request, struct node *folder, const char *name,
                    struct entry *entry)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, folder, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, folder, name);
 
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
 
     /* Two runs of cp both find a name free, and both then create it with O_EXCL. Both may. */
     if (!upload)
-        intent_note(request, INTENT_CREATE, folder, name);
-    if (!upload || (!upload_waits(upload) && intent_holds(request, INTENT_CREATE, folder, name)))
+        hint_set(request, HINT_CREATE, folder, name);
+    if (!upload || (!upload_waits(upload) && hint_is_set(request, HINT_CREATE, folder, name)))
         return 0;
 
-    struct node_parts parts = {
+    struct node_spec spec = {
         folder->kind->new_files, folder, name, .inode = upload->inode, .size = upload->size,
         .user = request->user};
 
-    entry->node = nodes_make(&request->mount->nodes, &parts);
+    entry->node = nodes_make(&request->mount->nodes, &spec);
     return entry->node ? 0 : -ENOMEM;
 }
 
 int uploads_list(struct request *request, struct node *folder, struct listing *listing)
 {
-    tray_list(request, folder, listing);
+    upload_table_list(request, folder, listing);
     return 0;
 }
 
 int uploads_remove(struct request *request, struct node *folder, const char *name)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, folder, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, folder, name);
 
     if (upload)
-        tray_unname(&request->mount->tray, upload);
-    intent_note(request, INTENT_CREATE, folder, name);
+        upload_drop_name(request->mount->uploads, upload);
+    hint_set(request, HINT_CREATE, folder, name);
     return 0;
 }
 
 int uploads_rename(struct request *request, struct node *folder, const char *name,
                    const char *new_name, UNUSED bool replace)
 {
-    CLEANUP(tray_unrefp) struct upload *upload = tray_find(request, folder, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, folder, name);
 
-    intent_end(request, INTENT_CREATE, folder, new_name);
-    return upload ? tray_rename(&request->mount->tray, upload, new_name) : -ENOENT;
+    hint_take(request, HINT_CREATE, folder, new_name);
+    return upload ? upload_rename(request->mount->uploads, upload, new_name) : -ENOENT;
 }
 
 void uploads_describe(UNUSED struct mount *mount, const struct node *node, struct stat *attributes)

@@ -1,7 +1,8 @@
 /* Operations for folders that show the caller's uploads, as the kind's `new_files`. */
 #pragma once
 
-#include "fs/kind.h"
+#include "fs/fuse/kind.h"
+#include "fs/upload/table.h"
 
 int uploads_lookup(struct request *request, struct node *folder, const char *name,
                    struct entry *entry);

@@ -1,0 +1,171 @@
+#include "fs/base/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+#define FIELD_STATE 3
+#define FIELD_FLAGS 9
+#define FIELD_STARTED 22
+#define FIELD_EXIT_STATUS 52
+#define FLAG_SIGNALED 0x400
+
+struct path {
+    char text[48];
+};
+
+struct page {
+    char text[2048];
+};
+
+static struct path path_of(pid_t thread, const char *name)
+{
+    struct path path;
+
+    snprintf(path.text, sizeof(path.text), "/proc/%d/%s", thread, name);
+    return path;
+}
+
+static bool read_page(const char *path, struct page *page)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    ssize_t size = read(fd, page->text, sizeof(page->text) - 1);
+
+    close(fd);
+    page->text[MAX(size, 0)] = '\0';
+    return size > 0;
+}
+
+static long status_field(const struct page *status, const char *label)
+{
+    const char *line = strstr(status->text, label);
+
+    return line ? strtol(line + strlen(label), NULL, 10) : -1;
+}
+
+static uint64_t stat_field(const struct page *stat, unsigned field)
+{
+    /* The command's name, before this bracket, may hold anything. */
+    const char *at = strrchr(stat->text, ')');
+
+    for (unsigned i = FIELD_STATE; at && i <= field; i++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+bool process_table_is_ours(void)
+{
+    char self[16] = "";
+
+    return readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+bool process_read(pid_t thread, struct process *process)
+{
+    struct page status;
+
+    if (!thread || !read_page(path_of(thread, "status").text, &status))
+        return false;
+    *process = (struct process){
+        .id = (pid_t)status_field(&status, "\nTgid:"),
+        .parent = (pid_t)status_field(&status, "\nPPid:"),
+        .exiting = status_field(&status, "\nFDSize:") == 0,
+    };
+    return true;
+}
+
+bool process_is_runnable(pid_t thread)
+{
+    struct page status;
+
+    return read_page(path_of(thread, "status").text, &status) && strstr(status.text, "\nState:\tR");
+}
+
+pid_t process_newest(void)
+{
+    struct page load;
+    const char *last = read_page("/proc/loadavg", &load) ? strrchr(load.text, ' ') : NULL;
+
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+uint64_t process_clock(void)
+{
+    uint64_t rate = (uint64_t)sysconf(_SC_CLK_TCK);
+    struct timespec now;
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (uint64_t)now.tv_sec * rate + (uint64_t)now.tv_nsec * rate / SECOND;
+}
+
+uint64_t process_started(pid_t thread)
+{
+    struct page stat;
+
+    return read_page(path_of(thread, "stat").text, &stat) ? stat_field(&stat, FIELD_STARTED) : 0;
+}
+
+bool process_is_inspectable(pid_t thread)
+{
+    char byte;
+
+    /* A process that has no working directory any more gives ENOENT, but only after this check. */
+    return thread && (readlink(path_of(thread, "cwd").text, &byte, 1) >= 0 || errno == ENOENT);
+}
+
+bool process_was_killed(pid_t thread)
+{
+    struct page stat;
+
+    if (!read_page(path_of(thread, "stat").text, &stat) ||
+        !(stat_field(&stat, FIELD_FLAGS) & FLAG_SIGNALED))
+        return false;
+
+    /* An ordinary exit also signals the other threads. The status tells, where we may read it. */
+    int status = (int)stat_field(&stat, FIELD_EXIT_STATUS);
+
+    return WIFSIGNALED(status) || !process_is_inspectable(thread);
+}
+
+static int descriptor_writes(int folder, const char *name, struct file_identity file)
+{
+    struct statx target;
+    struct stat link;
+
+    /* Without DONT_SYNC this could send a request, to us or to a server that is down. */
+    if (statx(folder, name, AT_STATX_DONT_SYNC, STATX_INO, &target) < 0)
+        return errno == EACCES ? -EACCES : 0;
+    if (target.stx_ino != file.inode ||
+        makedev(target.stx_dev_major, target.stx_dev_minor) != file.device)
+        return 0;
+
+    /* The mode of the link itself shows how the file was opened. */
+    return fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0 && (link.st_mode & S_IWUSR);
+}
+
+int process_holds(pid_t thread, struct file_identity file)
+{
+    DIR *folder = opendir(path_of(thread, "fd").text);
+    bool refused = false;
+    int r = 0;
+
+    if (!folder)
+        return errno == ENOENT || errno == ESRCH ? 0 : -EACCES;
+    for (const struct dirent *entry; r <= 0 && (entry = readdir(folder));) {
+        r = entry->d_name[0] == '.' ? 0 : descriptor_writes(dirfd(folder), entry->d_name, file);
+        refused |= r < 0;
+    }
+    closedir(folder);
+
+    /* A refusal may come from some other user's mount, and say nothing of the process. */
+    return r > 0 ? 1 : refused && !process_is_inspectable(thread) ? -EACCES : 0;
+}

@@ -1,0 +1,29 @@
+/*
+ * The threads that answer the kernel. A few listen for requests, and the last of them to take
+ * one wakes or starts another, so a lookup never queues behind a commit. The loop of libfuse does
+ * that too, but each of its threads keeps a buffer that one large write has made 1 MiB of real
+ * memory.
+ */
+#pragma once
+
+#include "fs/base/link.h"
+
+struct fuse_session;
+
+struct workers {
+    struct fuse_session *session;
+    size_t most, most_listening;
+
+    pthread_mutex_t lock;
+    pthread_cond_t needed, ended;
+    struct link listeners;
+    size_t count, listening, resting;
+    size_t heavy; /* how many keep a buffer that a large write has filled */
+    bool stopping;
+};
+
+void workers_init(struct workers *workers, size_t most);
+int workers_start(struct workers *workers, struct fuse_session *session);
+
+/* Waits for the requests that are being answered, and takes no more. */
+void workers_stop(struct workers *workers);

@@ -1,0 +1,147 @@
+#include "fs/tree/key_list.h"
+
+#include "fs/tree/key_path.h"
+
+#define KEPT_FOR SECOND
+#define ROWS_AT_ONCE 256
+
+void key_list_unref(struct key_list *list)
+{
+    if (--list->references > 0)
+        return;
+    buffer_free(&list->text);
+    buffer_free(&list->index);
+    free(list);
+}
+
+static int gather_paths(struct key_list *list, const struct version *version, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer scratch = {.grant = &list->grant};
+    CLEANUP(freep) struct cell *parts = calloc(version->schema->part_count + 1, sizeof(*parts));
+    struct version_cursor cursor = {.version = version};
+    struct cell keys[ROWS_AT_ONCE];
+    struct hit hits[ROWS_AT_ONCE];
+    int count;
+
+    if (!parts)
+        return error_memory(error);
+    while ((count = version_next(&cursor, keys, hits, ROWS_AT_ONCE, error)) > 0)
+        for (int i = 0; i < count; i++, list->count++) {
+            int r = key_path_format(version->schema, keys[i], parts, &scratch, &list->text);
+
+            if (r < 0)
+                return r == -EIO ? error_set(error, r, "a key is damaged") : error_memory(error);
+            buffer_put_byte(&list->text, '\0');
+        }
+    return count < 0 ? count : version_check(version, error);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int fill(struct key_list *list, const struct version *version, struct error *error)
+{
+    int r = gather_paths(list, version, error);
+
+    if (r < 0)
+        return r;
+    list->paths = buffer_array(&list->index, list->count, sizeof(*list->paths));
+    if (!list->paths || list->text.failed)
+        return error_memory(error);
+    for (size_t i = 0, at = 0; i < list->count; at += strlen(list->paths[i++]) + 1)
+        list->paths[i] = list->text.data + at;
+    qsort(list->paths, list->count, sizeof(*list->paths), compare_paths);
+    return 0;
+}
+
+void key_lists_init(struct key_lists *lists)
+{
+    *lists = (struct key_lists){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void key_lists_expire(struct key_lists *lists, uint64_t now)
+{
+    HOLD(&lists->lock);
+
+    if (lists->latest && lists->expires <= now)
+        key_list_unref(TAKE(lists->latest));
+}
+
+static struct key_list *recall(struct key_lists *lists, uint64_t dictionary, uint64_t version)
+{
+    HOLD(&lists->lock);
+    struct key_list *list = lists->latest;
+
+    if (!list || list->dictionary != dictionary || list->version != version)
+        return NULL;
+    lists->expires = clock_now() + KEPT_FOR;
+    list->references++;
+    return list;
+}
+
+static void keep(struct key_lists *lists, struct key_list *list)
+{
+    HOLD(&lists->lock);
+
+    if (lists->latest)
+        key_list_unref(lists->latest);
+    lists->latest = list;
+    lists->expires = clock_now() + KEPT_FOR;
+    list->references++;
+}
+
+int key_lists_get(struct key_lists *lists, const struct dictionary *dictionary,
+                  const struct version *version, struct key_list **result, struct error *error)
+{
+    *result = recall(lists, dictionary_id(dictionary), version->number);
+    if (*result)
+        return 0;
+
+    CLEANUP(key_list_unrefp) struct key_list *list = malloc(sizeof(*list));
+
+    if (!list)
+        return error_memory(error);
+    *list = (struct key_list){
+        .references = 1,
+        .dictionary = dictionary_id(dictionary),
+        .version = version->number,
+        .grant = GRANT(&dictionary_engine(dictionary)->work),
+        .text.grant = &list->grant,
+        .index.grant = &list->grant,
+    };
+
+    int r = fill(list, version, error);
+
+    if (r < 0)
+        return r;
+    if (key_path_width(version->schema) > 1)
+        keep(lists, list);
+    *result = TAKE(list);
+    return 0;
+}
+
+/* How many paths compare with the prefix as less than `order`. */
+static size_t count_below(const struct key_list *list, struct span prefix, int order)
+{
+    size_t low = 0, high = list->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (strncmp(list->paths[middle], prefix.data, prefix.size) < order)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const char *const *key_list_under(const struct key_list *list, struct span prefix, size_t *count)
+{
+    size_t first = count_below(list, prefix, 0);
+
+    *count = count_below(list, prefix, 1) - first;
+    return list->paths + first;
+}

@@ -1,0 +1,46 @@
+#include "fs/upload/buffered.h"
+
+#include <fcntl.h>
+
+#include "dict/base/limit.h"
+#include "fs/fuse/mount.h"
+
+/* Each check reads the whole text, which for a long one written by lines would never end. */
+#define LONGEST_CHECKED (16 * KIB)
+
+int buffered_append(struct buffered_upload *buffered, struct span bytes, struct error *error)
+{
+    struct budget *work = &buffered->upload.source.mount->engine->work;
+    size_t limit = limit_row_size(work->limit);
+
+    if (buffered->text.size + bytes.size > limit + sizeof("\n") - 1)
+        return error_set(error, -EFBIG,
+                         "it is over the limit of %zu bytes (16 MiB, or a sixteenth of work_mem)",
+                         limit);
+    buffered->grant.budget = work;
+    buffered->text.grant = &buffered->grant;
+    buffer_put(&buffered->text, bytes);
+    return buffered->text.failed ? error_memory(error) : 0;
+}
+
+bool buffered_is_idle(const struct buffered_upload *buffered)
+{
+    return !buffered->text.size && !(buffered->upload.flags & (O_CREAT | O_TRUNC));
+}
+
+bool buffered_may_be_whole(const struct buffered_upload *buffered)
+{
+    size_t size = buffered->text.size;
+
+    return size && size <= LONGEST_CHECKED && buffered->text.data[size - 1] == '\n';
+}
+
+uint64_t buffered_bytes(const struct upload *upload)
+{
+    return CONTAINER_OF(upload, struct buffered_upload, upload)->text.size;
+}
+
+void buffered_clear(struct upload *upload)
+{
+    buffer_free(&CONTAINER_OF(upload, struct buffered_upload, upload)->text);
+}

@@ -1,0 +1,265 @@
+#include "fs/upload/upload.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "fs/fuse/kind.h"
+#include "fs/upload/table.h"
+
+/* install, rsync and Python's shutil.copy use a file's name once more after they have closed it. */
+#define LINGER (2 * SECOND)
+
+static struct upload_table *table_of(const struct upload *upload)
+{
+    return upload->source.mount->uploads;
+}
+
+void upload_log(const struct upload *upload, const char *message)
+{
+    size_t size = strlen(upload->label);
+
+    if (strncmp(message, upload->label, size) == 0 && message[size] && strchr(":,", message[size]))
+        log_event(upload->source, "%s", message);
+    else
+        log_event(upload->source, "%.255s: %s", upload->label, message);
+}
+
+/* A staged file that failed keeps its name, so that its rename can give the error. */
+static void end(struct upload *upload, enum upload_state state)
+{
+    uint64_t life = upload->park_time * SECOND;
+
+    if (state != UPLOAD_PARKED) {
+        upload->type->clear(upload);
+        claim_release(&upload->bytes_claim);
+    }
+    if (state == UPLOAD_DONE) {
+        claim_release(&upload->name_claim);
+        life = LINGER;
+    }
+    upload_set_state(table_of(upload), upload, state, life);
+}
+
+static int fail(struct upload *upload, int code, const struct error *error)
+{
+    upload_log(upload, error->message);
+    upload->failure = code;
+    end(upload, UPLOAD_FAILED);
+    return code;
+}
+
+/* The plain loads of whoever runs the daemon are limited only by the disk. */
+static int account(struct upload *upload, struct error *error)
+{
+    if (!upload->bytes_claim.quotas)
+        return 0;
+    return claim_set(&upload->bytes_claim, upload->type->bytes(upload), error);
+}
+
+static int start(struct upload *upload, const struct node *node, bool named, struct error *error)
+{
+    int r = named ? upload_take_name(table_of(upload), upload, error) : 0;
+
+    if (r == 0 && upload->park_time)
+        r = claim_set(&upload->name_claim, 1, error);
+    return r < 0 || !upload->type->start ? r : upload->type->start(upload, node, error);
+}
+
+int upload_new(const struct request *request, const struct node *node,
+               const struct upload_plan *plan, struct upload **result)
+{
+    struct mount *mount = request->mount;
+    struct upload *upload = calloc(1, plan->type->size);
+    char *label = strdup(node->name);
+    struct error error;
+
+    if (!upload || !label) {
+        free(upload);
+        free(label);
+        return -ENOMEM;
+    }
+    *upload = (struct upload){
+        .type = plan->type,
+        .source = {mount, mounted_ref(plan->mounted), request->user, plan->type->personal},
+        .label = label,
+        .folder = node->parent->inode,
+        .inode = node->inode,
+        .park_time = plan->park_time,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .flags = plan->flags,
+        .opens = 1,
+        .name_claim = {&mount->quotas, request->user, QUOTA_NAMES, 0},
+    };
+    if (plan->park_time || !request_is_privileged(request))
+        upload->bytes_claim = (struct claim){&mount->quotas, request->user, QUOTA_BYTES, 0};
+    holders_init(&upload->holders, (struct file_identity){mount->kernel.device, node->inode},
+                 request->thread);
+    upload_table_add(mount->uploads, upload);
+
+    int r = start(upload, node, plan->named, &error);
+
+    if (r < 0) {
+        fail(upload, r, &error);
+        upload_drop_name(mount->uploads, upload);
+        upload_unref(upload);
+        return node_is_orphan(node) ? -ESTALE : r;
+    }
+    *result = upload;
+    return 0;
+}
+
+void upload_free(struct upload *upload)
+{
+    upload->type->clear(upload);
+    claim_release(&upload->name_claim);
+    claim_release(&upload->bytes_claim);
+    mounted_unref(upload->source.mounted);
+    free(upload->label);
+    free(upload);
+}
+
+int upload_reopen(struct upload *upload, int flags)
+{
+    HOLD(&upload->lock);
+
+    if (upload->state != UPLOAD_OPEN)
+        return upload->failure ?: -EBUSY;
+
+    /* On a disk this would throw away what was written, and we cannot take it back. */
+    if (upload->size && !(flags & O_APPEND))
+        return -EBUSY;
+    upload->opens++;
+    return 0;
+}
+
+int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, struct span bytes)
+{
+    HOLD(&upload->lock);
+    struct error error;
+    int r;
+
+    if (upload->state == UPLOAD_FAILED)
+        return upload->failure;
+    if (upload->state != UPLOAD_OPEN) {
+        upload_log(upload, "a write came after the last close that could be seen, and was refused");
+        return -EIO;
+    }
+    upload->flushed = false;
+    upload_set_closing(table_of(upload), upload, CLOSING_NO);
+    holders_add_writer(&upload->holders, thread);
+
+    if (offset && *offset != upload->size)
+        r = error_set(&error, -ESPIPE,
+                      "a write at byte %" PRIu64 " does not follow the %" PRIu64
+                      " written so far: write the file from start to end",
+                      *offset, upload->size);
+    else
+        r = upload->type->write(upload, bytes, &error);
+    if (r == 0)
+        r = account(upload, &error);
+    if (r < 0)
+        return fail(upload, r, &error);
+    upload->size += bytes.size;
+    return 0;
+}
+
+int upload_truncate(struct upload *upload, uint64_t size)
+{
+    HOLD(&upload->lock);
+    struct error error;
+
+    if (upload->state != UPLOAD_OPEN)
+        return upload->failure ?: -EPERM;
+    if (size != upload->size)
+        return fail(upload, error_set(&error, -EPERM, "its size can change only by writing"),
+                    &error);
+    upload->flags |= O_TRUNC;
+    return 0;
+}
+
+static int commit(struct upload *upload)
+{
+    struct error error;
+    int r = upload->type->commit(upload, &error);
+
+    if (r < 0)
+        return fail(upload, r, &error);
+    end(upload, UPLOAD_DONE);
+    return 0;
+}
+
+static int abandon(struct upload *upload, const char *cause)
+{
+    struct error error;
+
+    if (!upload->type->personal)
+        dictionary_counters(upload->source.mounted->dictionary)->failed_loads++;
+    return fail(upload, error_set(&error, -ECANCELED, "%s, so nothing was changed", cause), &error);
+}
+
+static int finish(struct upload *upload)
+{
+    struct error error;
+
+    /* With nothing written, the bystander was most likely the one who was meant to write. */
+    if (upload->holders.bystander_killed && !upload->size)
+        return abandon(upload, "the writer was killed");
+    if (!upload->park_time)
+        return commit(upload);
+
+    int r = upload->type->park(upload, &error);
+
+    if (r == 0)
+        r = account(upload, &error);
+    if (r < 0)
+        return fail(upload, r, &error);
+    end(upload, UPLOAD_PARKED);
+    return 0;
+}
+
+int upload_flush(struct upload *upload, pid_t thread)
+{
+    HOLD(&upload->lock);
+
+    if (upload->state != UPLOAD_OPEN)
+        return upload->failure;
+
+    enum close close = holders_judge_close(&upload->holders, thread);
+
+    if (close == CLOSE_KILLED)
+        return abandon(upload, "the writer was killed");
+    if (close == CLOSE_LAST)
+        return finish(upload);
+    upload->flushed = true;
+    if (close == CLOSE_UNKNOWN) {
+        /* Readers must come and wait for the commit, instead of trusting the kernel's cache. */
+        upload_set_closing(table_of(upload), upload, CLOSING_PERHAPS);
+        if (!upload->park_time)
+            kernel_expire_names(&upload->source.mount->kernel);
+    }
+    return 0;
+}
+
+void upload_release(struct upload *upload)
+{
+    HOLD(&upload->lock);
+
+    if (--upload->opens > 0 || upload->state != UPLOAD_OPEN)
+        return;
+    upload_set_closing(table_of(upload), upload, CLOSING_NOW);
+    if (upload->flushed)
+        finish(upload);
+    else
+        abandon(upload, "the file was never closed");
+}
+
+int upload_commit(struct upload *upload)
+{
+    HOLD(&upload->lock);
+
+    if (upload->state == UPLOAD_OPEN) {
+        upload_log(upload, "it is still open for writing, so it cannot be committed yet");
+        return -EBUSY;
+    }
+    return upload->state == UPLOAD_PARKED ? commit(upload) : upload->failure;
+}

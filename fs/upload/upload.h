@@ -1,0 +1,105 @@
+/*
+ * An upload is one transaction: all that is written to one open file.
+ *
+ *     open --last close--> done
+ *       `--last close--> parked --rename--> done      a staged file; an answer stays parked
+ *
+ * It can fail at any point, and then repeats its error to every later call. Each sort of upload is
+ * a struct that starts with this one.
+ */
+#pragma once
+
+#include "fs/base/link.h"
+#include "fs/base/quota.h"
+#include "fs/fuse/request.h"
+#include "fs/upload/last_close.h"
+
+struct upload;
+
+/* `size`, `write`, `bytes` and `clear` are needed, and `park` or `commit` or both. */
+struct upload_type {
+    size_t size;
+    bool personal; /* it changes nothing, and its log lines are for its writer alone */
+    int (*start)(struct upload *upload, const struct node *node, struct error *error);
+    int (*write)(struct upload *upload, struct span bytes, struct error *error);
+    int (*park)(struct upload *upload, struct error *error);
+    int (*commit)(struct upload *upload, struct error *error);
+    uint64_t (*bytes)(const struct upload *upload); /* in memory and spill files */
+
+    /* Frees what the upload holds. It may come twice, or without a start. */
+    void (*clear)(struct upload *upload);
+};
+
+struct upload_plan {
+    const struct upload_type *type;
+    struct mounted_dictionary *mounted;
+    int flags;          /* of the open */
+    bool named;         /* its user finds it by name while it is open, and for a moment after */
+    uint64_t park_time; /* the seconds that it waits, parked; 0 to commit at the last close */
+};
+
+enum upload_state {
+    UPLOAD_OPEN,
+    UPLOAD_PARKED,
+    UPLOAD_DONE,
+    UPLOAD_FAILED,
+};
+
+struct upload {
+    const struct upload_type *type;
+    struct log_source source;
+    char *label; /* the name that it was written under */
+    uint64_t folder, inode;
+    uint64_t park_time;
+    _Atomic uint64_t size; /* what was written; its type may change that when it parks */
+    _Atomic enum upload_state state;
+    _Atomic int failure;
+
+    pthread_mutex_t lock;
+    int flags;
+    unsigned opens;
+    bool flushed; /* since the last write */
+    struct holders holders;
+    struct claim name_claim, bytes_claim;
+
+    /* Under the table's lock. */
+    struct link link;
+    struct upload *next_named;
+    size_t references;
+    char *name; /* or NULL */
+    uint64_t expires;
+    uint64_t closed_at; /* the latest close that may have been the last */
+    _Atomic uint64_t closing_until;
+};
+
+/* Whether it is a query, or a staged file that has yet to commit. */
+static inline bool upload_waits(const struct upload *upload)
+{
+    return upload->park_time && upload->state != UPLOAD_DONE;
+}
+
+/* Starts an upload through a blank node. It is open once. Logs a refusal. */
+int upload_new(const struct request *request, const struct node *node,
+               const struct upload_plan *plan, struct upload **result);
+
+/* For the table, when the last reference goes. */
+void upload_free(struct upload *upload);
+
+/* Counts another open of the same file. */
+int upload_reopen(struct upload *upload, int flags);
+
+/* `offset` is where the bytes must follow on, or NULL to append. */
+int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, struct span bytes);
+int upload_truncate(struct upload *upload, uint64_t size);
+
+/* Ends the upload if this is its last close. */
+int upload_flush(struct upload *upload, pid_t thread);
+
+/* Undoes one open. After the last, ends an upload whose last close could not be told. */
+void upload_release(struct upload *upload);
+
+/* Commits a parked upload. */
+int upload_commit(struct upload *upload);
+
+/* Logs a line, with the upload's label in front unless the message starts with it. */
+void upload_log(const struct upload *upload, const char *message);
