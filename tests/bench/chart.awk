@@ -6,8 +6,7 @@ BEGIN {
     PANEL = 450; LABEL = 90; BAR = 270; LINE = 20; MARGIN = 20
 }
 
-/^# / { caption = substr($0, 3) }
-/^#/ || $1 == "case" || $1 == "ancestry" || $5 ~ /^(|times|sources|answers)$/ { next }
+/^#/ || $1 ~ /^(case|ancestry|tables|stores)$/ || $5 ~ /^(|times|sources|answers)$/ { next }
 
 {
     product = $3
@@ -58,9 +57,8 @@ END {
             top[side] = panel(works[i], MARGIN + side * PANEL, top[side])
         }
     bottom = top[top[1] > top[0]]
-    text(MARGIN, bottom, caption, " fill=\"#666\"")
     printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\"", 2 * PANEL + MARGIN,
-           bottom + MARGIN
+           bottom
     print " font-family=\"sans-serif\" font-size=\"13\">"
     printf "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n%s</svg>\n", body
 }

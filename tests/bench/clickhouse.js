@@ -1,9 +1,12 @@
-// Runs each `LABEL SQL` line of stdin in embedded ClickHouse, and prints `LABEL SECONDS RESULT`.
+// Runs each `LABEL SQL` line of stdin in embedded ClickHouse as it arrives, and prints
+// `LABEL SECONDS RESULT`.
 const session = new (require("chdb").Session)(process.argv[2]);
+const lines = require("readline").createInterface({ input: process.stdin });
 
-for (const [, label, sql] of require("fs").readFileSync(0, "utf8").matchAll(/^(\S+) (.*)$/gm)) {
+lines.on("line", (line) => {
+    const [, label, sql] = line.match(/^(\S+) (.*)$/);
     const started = performance.now();
     const result = session.query(sql, "TSV");
     console.log(label, (performance.now() - started) / 1000, result.trim());
-}
-session.close();
+});
+lines.on("close", () => session.close());

@@ -22,8 +22,13 @@ at_end() {
     LAST_COMMAND=("$@")
 }
 
+unmount_all() {
+    fusermount3 -uqz "$WORK/release/mnt" 2>/dev/null || true
+    if fusermount3 -uqz "$WORK/mnt" 2>/dev/null; then await_exit; fi
+}
+
 clean_up() {
-    if fusermount3 -uqz mnt 2>/dev/null; then await_exit; fi
+    unmount_all
     "${LAST_COMMAND[@]}" 2>/dev/null || true
     rm -rf --one-file-system "$WORK"
 }

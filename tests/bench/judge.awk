@@ -24,9 +24,13 @@ function result(work, subject, value, unit, target, outcome) {
     print name, work, subject, value, unit, target, outcome
 }
 
-function print_figures(work,    i, subject, value, goal) {
-    for (i = 1; i <= subject_count[work]; i++) {
-        subject = subjects[work, i]
+# dictfs comes first.
+function print_figures(work,    i, count, subject, value, goal) {
+    count = subject_count[work]
+    for (i = 0; i < 2 * count; i++) {
+        subject = subjects[work, 1 + i % count]
+        if ((subject ~ /^dictfs/) != (i < count))
+            continue
         value = medians[work, subject] = median(figures[work, subject])
         if (split(targets[work, subject], goal, " "))
             result(work, subject, shown(value), units[work], targets[work, subject],
@@ -36,20 +40,32 @@ function print_figures(work,    i, subject, value, goal) {
     }
 }
 
-function print_ratio(work, subject, relation, bound, rival,    i, other, value, best) {
+# Of the figures that `subject` took in turns with `other`, or else of all that it has.
+function median_beside(work, subject, other,    line, theirs, shared) {
+    for (line in figures[work, other])
+        if (turns[line] != "")
+            theirs[turns[line]]
+    for (line in figures[work, subject])
+        if (turns[line] in theirs)
+            shared[line] = figures[work, subject][line]
+    return isarray(shared) && length(shared) ? median(shared) : medians[work, subject]
+}
+
+# The ratio that counts is the least favourable of those to each rival.
+function print_ratio(work, subject, relation, bound, rival,    i, other, ratio, value) {
     for (i = 1; i <= subject_count[work]; i++) {
         other = subjects[work, i]
-        value = medians[work, other]
-        if (index(other, rival) == 1 && (!best || verdict(value, relation, best) == "met"))
-            best = value
+        if (index(other, rival) != 1 || !medians[work, other] || !((work, subject) in medians))
+            continue
+        ratio = median_beside(work, subject, other) / medians[work, other]
+        if (value == "" || verdict(value, relation, ratio) == "met")
+            value = ratio
     }
-    if (!best) {
+    if (value == "")
         result(work, subject " / " rival, "", "", relation " " bound, "no figure")
-        return
-    }
-    value = medians[work, subject] / best
-    result(work, subject " / " rival, shown(value), "times", relation " " bound,
-           verdict(value, relation, bound + 0))
+    else
+        result(work, subject " / " rival, shown(value), "times", relation " " bound,
+               verdict(value, relation, bound + 0))
 }
 
 function print_answers(work,    text, subject, all, who) {
@@ -77,13 +93,18 @@ function finish_case(    i, j, work, part) {
     }
     work_count = 0
     delete seen; delete figures; delete subject_count; delete targets; delete ratio_count
-    delete answers
+    delete answers; delete medians
 }
 
 $1 == "case" {
     finish_case()
     name = $2
     print "## " $3
+    next
+}
+
+$1 == "method" {
+    print "#: " $2
     next
 }
 
@@ -94,6 +115,7 @@ $1 == "figure" {
         subjects[$2, ++subject_count[$2]] = $3
     figures[$2, $3][NR] = $4 + 0
     units[$2] = $5
+    turns[NR] = $6
 }
 
 $1 == "target" { targets[$2, $3] = $4 " " $5 }

@@ -17,7 +17,7 @@ figure() {
     local value
 
     value=$(gawk "BEGIN { printf \"%f\", $3 }")
-    note figure "$1" "$2" "$value" "$4"
+    note figure "$1" "$2" "$value" "$4" "${TURN-}"
 }
 
 # rate WORK SUBJECT COUNT UNIT: a figure in millions a second, for what was last `timed`.
@@ -78,22 +78,60 @@ tool_figure() {
 
 # 20000000 as 2e7.
 brief() {
-    printf %g "$1" | sed -E 's/e\+0*/e/; s/^([1-9])00000$/\1e5/'
+    (($1 >= 100000)) || { echo "$1" && return; }
+    printf %.3g "$1" | sed -E 's/e\+0*/e/'
 }
 
-# input ARGUMENT...: the path of what `generate` makes of them, kept from run to run. Nobody is
-# timed reading it from the disk, or while it is written there.
-input() {
-    local IFS=- path
+# kept NAME COMMAND...: the path of what the command prints, which is kept from run to run. Nobody
+# is timed reading it from the disk, or while it is written there.
+kept() {
+    local path=$INPUTS/$1.tsv
 
-    path=$INPUTS/$*.tsv
     if [[ ! -e $path ]]; then
-        generate "$@" >"$path.partial"
+        "${@:2}" >"$path.partial" || return
         sync "$path.partial"
         mv "$path.partial" "$path"
     fi
     cat "$path" >/dev/null
     echo "$path"
+}
+
+# input ARGUMENT...: the path of what `generate` makes of them.
+input() {
+    kept "$(tr ' ' - <<<"$*")" generate "$@"
+}
+
+# A server is a program that stays, and answers lines. It ends with its input.
+declare -A server_input server_output server_pid
+
+# server_start NAME COMMAND...
+server_start() {
+    local to from
+
+    rm -f "$1.in" "$1.out"
+    mkfifo "$1.in" "$1.out"
+    "${@:2}" <"$1.in" >"$1.out" &
+    server_pid[$1]=$!
+    exec {to}>"$1.in" {from}<"$1.out"
+    server_input[$1]=$to server_output[$1]=$from
+}
+
+# server_ask NAME COUNT [LINE]: prints that many lines of its answer, or fails with its status.
+server_ask() {
+    local i line
+
+    (($# < 3)) || echo "$3" >&"${server_input[$1]}"
+    for ((i = 0; i < $2; i++)); do
+        read -r line <&"${server_output[$1]}" || { wait "${server_pid[$1]}" && false; } || return
+        echo "$line"
+    done
+}
+
+server_stop() {
+    local to=${server_input[$1]} from=${server_output[$1]}
+
+    exec {to}>&- {from}<&-
+    wait "${server_pid[$1]}"
 }
 
 installed() {

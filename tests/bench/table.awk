@@ -4,15 +4,15 @@ BEGIN { FS = "\t" }
 
 $1 == "case" { next }
 
-/^# / {
-    printf "\n%s\n", substr($0, 3)
+/^#: / {
+    if (markdown)
+        printf "%s\n\n| work | subject | figure | target |\n|---|---|--:|---|\n", substr($0, 4)
     next
 }
 
 /^## / {
     printf markdown ? "\n### %s\n\n" : "\n%s\n", substr($0, 4)
-    if (markdown)
-        print "| work | subject | figure | target |\n|---|---|--:|---|"
+    work = ""
     next
 }
 
@@ -27,7 +27,7 @@ $1 == "case" { next }
     } else {
         if (first)
             print "  " work
-        printf "    %-64s %8s %-11s %s\n", $3, $4, $5, target
+        printf "    %-68s %8s %-11s %s\n", $3, $4, $5, target
     }
 }
 

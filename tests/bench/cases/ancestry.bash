@@ -22,14 +22,7 @@ ours() {
     done
 }
 
-note_layout() {
-    clickhouse_rate "$load" "$1" load "$ROWS" rows
-    clickhouse_rate "$hits" "$1" hits "$LOOKUPS" keys
-    clickhouse_size "$memory" "$1" "$ROWS"
-}
-
 peers() {
-    each_integer_layout note_layout
     if installed sparse_hash; then
         peer try_tool sparse_hash_map limited sparse_hash "$ROWS" "$LOOKUPS"
     fi

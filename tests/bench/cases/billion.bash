@@ -13,7 +13,7 @@ ours() {
     bytes=$(stat_of bytes)
     allowed="($bytes + $(field work_mem mnt/stats)) * 1.05"
     figure "memory" dictfs "$bytes / $count" bytes/row
-    target "memory" dictfs '<=' 7.1
+    target "memory" dictfs '<=' 6.75
     figure "peak resident memory" dictfs "$(peak_resident_bytes) / 2^20" MiB
     target "peak resident memory" dictfs '<=' "$(gawk "BEGIN { print int($allowed / 2^20) }")"
 

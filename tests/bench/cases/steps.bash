@@ -8,7 +8,7 @@ ours() {
         start
         load_generated rows random $((ROWS * percent / 100))
         figure "$work" "$subject" "$(stat_of bytes) / $(stat_of rows)" bytes/row
-        target "$work" "$subject" '<=' 7.4
+        target "$work" "$subject" '<=' 7.15
         stop
     done
 }

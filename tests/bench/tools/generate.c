@@ -8,14 +8,15 @@
 #include "tests/bench/tools/shape.h"
 #include "tests/bench/tools/tool.h"
 
-#define USAGE                                                                     \
-    "usage: generate KIND SHAPE COUNT [A [B]]\n"                                  \
-    "  rows     SHAPE COUNT [FIRST]           distinct keys, each with a value\n" \
-    "  groups   SHAPE COUNT KEYS              rows that share this many keys\n"   \
-    "  wide     SHAPE COUNT VALUES            rows with this many values\n"       \
-    "  lookups  SHAPE COUNT ROWS HIT_PERCENT  keys to look up\n"                  \
-    "  answers  SHAPE COUNT ROWS HIT_PERCENT  what query/ must make of them\n"    \
-    "SHAPE is random, dense, strided, text, address, sha1, uuid, accession, order, time or mac."
+#define USAGE                                                                               \
+    "usage: generate KIND SHAPE COUNT [A [B]]\n"                                            \
+    "  rows     SHAPE COUNT [FIRST]           distinct keys, each with a value\n"           \
+    "  groups   SHAPE COUNT KEYS              rows that share this many keys\n"             \
+    "  wide     SHAPE COUNT VALUES            rows with this many values\n"                 \
+    "  lookups  SHAPE COUNT ROWS HIT_PERCENT  keys to look up\n"                            \
+    "  answers  SHAPE COUNT ROWS HIT_PERCENT  what query/ must make of them\n"              \
+    "SHAPE is random, dense, strided, text, address, sha1, uuid, accession, order, time,\n" \
+    "mac or noise."
 
 #define LONGEST_LINE (64 * (1 + LIMIT_COLUMNS))
 

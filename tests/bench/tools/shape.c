@@ -255,6 +255,17 @@ static char *put_lease_value(char *out, uint64_t row)
     return put_address(out, 10 | draw(row, 0, 1 << 24) << 8);
 }
 
+/* From 9 to 40 random bytes of 200, none of them a control. The first 9 spell a sample_key. */
+static char *put_noise_key(char *out, uint64_t row)
+{
+    const uint64_t size = 9 + draw(row, 0, 32);
+    uint64_t word = sample_key(row);
+
+    for (unsigned i = 0; i < size; i++, word /= 200)
+        *out++ = (char)('0' + (i < 9 ? word % 200 : draw(row, i, 200)));
+    return out;
+}
+
 static const struct shape shapes[] = {
     {"random", put_random_key, put_number_value, 1},
     {"dense", put_number, put_number_value, 1},
@@ -267,6 +278,7 @@ static const struct shape shapes[] = {
     {"order", put_order_key, put_order_values, 2},
     {"time", put_time_key, put_number_value, 1},
     {"mac", put_mac_key, put_lease_value, 1},
+    {"noise", put_noise_key, put_number_value, 1},
 };
 
 const struct shape *shape_find(const char *name)

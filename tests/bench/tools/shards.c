@@ -7,13 +7,14 @@
 #include "dict/shard/address.h"
 #include "tests/bench/tools/tool.h"
 
-#define USAGE                                                                 \
-    "usage: shards [OPTION...] ROWS LOOKUPS\n"                                \
-    "  -t THREADS  for the load; lookups always take one\n"                   \
-    "  -m BYTES    work_mem\n"                                                \
-    "  -f BITS     cut the load into 2^BITS partitions\n"                     \
-    "  -s KEYS     sum the rows over this many keys\n"                        \
-    "  -c          use the dictionary's seed to give every key one address\n" \
+#define USAGE                                                                    \
+    "usage: shards [OPTION...] ROWS LOOKUPS\n"                                   \
+    "  -t THREADS  for the load; lookups always take one\n"                      \
+    "  -m BYTES    work_mem\n"                                                   \
+    "  -f BITS     cut the load into 2^BITS partitions\n"                        \
+    "  -s KEYS     sum the rows over this many keys\n"                           \
+    "  -c          use the dictionary's seed to give every key one address\n"    \
+    "  -i          do a round for each line of stdin that says hits or misses\n" \
     "  -r ROUNDS   of lookups"
 
 #define LOAD_BLOCK 8192
@@ -23,7 +24,7 @@ struct trial {
     struct engine_options options;
     uint64_t rows, lookups, rounds;
     uint64_t summed_keys;
-    bool collide;
+    bool collide, interactive;
     uint64_t seed;
 };
 
@@ -122,7 +123,10 @@ static void measure(struct trial *trial, struct catalog *catalog)
     check(dictionary_pin(dictionary, &version, &error));
     tool_print_size(version_sizes(version).bytes, version->rows);
     printf("rows %" PRIu64 "\n", version->rows);
-    if (trial->lookups) {
+    if (trial->interactive) {
+        for (char kind[8]; fflush(stdout) == 0 && scanf("%7s", kind) == 1;)
+            measure_lookups(trial, version, kind, strcmp(kind, "hits") == 0 ? 100 : 0);
+    } else if (trial->lookups) {
         measure_lookups(trial, version, "hits", 100);
         measure_lookups(trial, version, "misses", 0);
     }
@@ -138,7 +142,7 @@ static struct trial trial_parse(int argc, char **argv)
         .rounds = 1,
     };
 
-    for (int option; (option = getopt(argc, argv, "t:m:f:s:cr:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "t:m:f:s:cir:")) != -1;) {
         if (option == 't')
             trial.options.threads = (unsigned)tool_number(optarg);
         else if (option == 'm')
@@ -149,6 +153,8 @@ static struct trial trial_parse(int argc, char **argv)
             trial.summed_keys = tool_number(optarg);
         else if (option == 'c')
             trial.collide = true;
+        else if (option == 'i')
+            trial.interactive = true;
         else if (option == 'r')
             trial.rounds = tool_number(optarg);
         else

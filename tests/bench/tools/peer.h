@@ -1,0 +1,36 @@
+/*
+ * A library that keeps a table in a file, as a peer. peer.c has the program around these:
+ *
+ *   TOOL load FILE <TSV     prints `bytes N`
+ *   TOOL query FILE <KEYS   prints what query/ would, for one value or a set
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct text {
+    const char *data;
+    size_t size;
+};
+
+void peer_create(const char *path);
+
+/* The texts last only for the call. Every value of a set is empty. */
+void peer_put(struct text key, struct text value);
+
+/* Returns how many bytes the table takes. */
+size_t peer_finish(void);
+
+void peer_open(const char *path);
+
+/* The value lasts until the next call. */
+bool peer_get(struct text key, struct text *value);
+
+#ifdef __cplusplus
+}
+#endif
