@@ -26,8 +26,15 @@ void arena_free(struct arena *arena)
 
 void arena_clear(struct arena *arena)
 {
-    if (!arena->slabs)
+    arena->failed = false;
+    if (!arena->slabs && arena->used == 0)
         return;
+    if (!arena->slabs) { /* it is still on the stack */
+        arena->next -= arena->used;
+        arena->left += arena->used;
+        arena->used = 0;
+        return;
+    }
     free_slabs(arena, TAKE(arena->slabs->older));
     arena->next = arena->slabs->bytes;
     arena->left = arena->slabs->size;
@@ -38,13 +45,16 @@ void *arena_grow(struct arena *arena, size_t size)
 {
     size_t slab_size = MAX(size, CLAMP(arena->size / 2, KIB, MIB));
 
-    if (size > SIZE_MAX / 4 || !grant_charge(arena->grant, slab_size))
+    if (size > SIZE_MAX / 4 || !grant_charge(arena->grant, slab_size)) {
+        arena->failed = true;
         return NULL;
+    }
 
     struct slab *slab = malloc(sizeof(*slab) + slab_size + SLACK);
 
     if (!slab) {
         grant_release(arena->grant, slab_size);
+        arena->failed = true;
         return NULL;
     }
     *slab = (struct slab){.older = arena->slabs, .size = slab_size};

@@ -10,7 +10,14 @@ struct arena {
     size_t left;
     size_t size; /* of all slabs */
     size_t used; /* handed out */
+    bool failed; /* an allocation has, since it was last cleared */
 };
+
+/* Declares an arena whose first allocations lie on the stack, and which is freed with its scope. */
+#define ARENA_ON_STACK(name, charged_to) \
+    char name##_room[KIB + SLACK];       \
+    CLEANUP(arena_free)                  \
+    struct arena name = {.grant = (charged_to), .next = name##_room, .left = KIB}
 
 void arena_free(struct arena *arena);
 

@@ -7,19 +7,15 @@
 
 #include "dict/build/fold.h"
 #include "dict/build/run_writer.h"
-#include "dict/run/run_parts.h"
+
+#define ROWS_AT_ONCE ((size_t)64)
 
 /* One of the runs, and the wide shard of it that the walk is in. */
 struct source {
     struct run *run;
     const struct shard *shard;
     struct buffer addresses; /* uint32_t, by row */
-    struct buffer found;     /* struct found, by row */
-};
-
-/* What it took work to learn of a row. */
-struct found {
-    uint64_t word, bit;
+    struct buffer words;     /* uint64_t, by row */
 };
 
 struct joiner {
@@ -28,7 +24,9 @@ struct joiner {
     bool distinct; /* no key is in two runs */
     struct fold_rules rules;
     struct fold_limits limits;
+    size_t most_bytes; /* that the fold in hand may decode */
     struct fold fold;
+    struct arena scratch;
     struct packer packer;
     struct run_writer writer;
 };
@@ -38,82 +36,104 @@ struct estimate {
     bool any;
 };
 
-/* Steps through the shards that overlap a region. Start with *slot at the region's ending. */
-static const struct run_entry *next_entry(const struct run *run, struct region region, size_t *slot)
-{
-    size_t slots = MAX((size_t)run->slot_mask + 1, (size_t)1 << region.depth);
-
-    while (*slot < slots) {
-        size_t at = *slot;
-        uint32_t index = run->slot_entries[at & run->slot_mask];
-
-        *slot += (size_t)1 << region.depth;
-        if (index != RUN_NO_ENTRY && at >> MAX(run->entries[index].region.depth, region.depth) == 0)
-            return &run->entries[index];
-    }
-    return NULL;
-}
-
 static struct estimate estimate(const struct joiner *joiner, struct region region)
 {
     struct estimate sum = {.any = false};
 
     for (size_t i = 0; i < joiner->join->run_count; i++) {
-        size_t slot = region.ending;
+        const struct run *run = joiner->sources[i].run;
+        struct overlap overlap = run_overlap(run, region);
 
-        for (const struct run_entry *entry;
-             (entry = next_entry(joiner->sources[i].run, region, &slot));) {
-            unsigned wider = region.depth - MIN(entry->region.depth, region.depth);
+        for (size_t index; overlap_next(&overlap, &index);) {
+            struct shard_entry entry = run_entry(run, index);
+            unsigned wider = region.depth - MIN(entry.region.depth, region.depth);
 
-            sum.rows += (uint64_t)entry->rows >> wider;
-            sum.bytes += entry->bytes.size >> wider;
+            sum.rows += (uint64_t)entry.rows >> wider;
+            sum.bytes += entry.bytes.size >> wider;
             sum.any = true;
         }
     }
     return sum;
 }
 
-ALWAYS_INLINE int gather_row(struct joiner *joiner, struct cell key, uint64_t word,
-                             const struct hit *hit)
+/* Adds the rows whose keys no newer run has had. Returns FOLD_FULL if they take too much room. */
+static int gather_rows(struct joiner *joiner, const struct cell *keys, const uint64_t *words,
+                       struct hit *hits, size_t count)
 {
-    struct rows *rows = &joiner->fold.rows;
-    size_t row = rows->count;
-    int r = joiner->distinct ? rows_push(rows, key, word) : fold_claim(&joiner->fold, key, word);
+    struct fold *fold = &joiner->fold;
+    struct rows *rows = &fold->rows;
+    size_t first = rows->count;
 
-    if (r < 0 || row == rows->count)
-        return r;
-    rows->marks[row] = hit_mark(hit);
+    if (fold->arena.failed)
+        return -ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = rows->count;
+        int r = joiner->distinct ? rows_push(rows, keys[i], words[i])
+                                 : fold_claim(fold, keys[i], words[i]);
+
+        if (r < 0)
+            return r;
+        if (row < rows->count) {
+            rows->marks[row] = hit_mark(&hits[i]);
+            hits[row - first] = hits[i];
+        }
+    }
     for (size_t slot = 0; slot < rows->width; slot++)
-        rows_values(rows, row)[slot] = hit_value(hit, slot);
-    return 0;
+        hits_values(hits, rows->count - first, slot, rows_values(rows, first) + slot, rows->width,
+                    &fold->arena);
+    if (fold->arena.failed)
+        return -ENOMEM;
+    return fold->arena.used > joiner->most_bytes && rows->count > 1 ? FOLD_FULL : 0;
+}
+
+/* Long rows come a few at a time, so that a fold cannot pass its limit by much. */
+static size_t rows_at_once(const struct joiner *joiner, const struct shard *shard)
+{
+    return CLAMP(shard->rows / 16, 1, MIN(ROWS_AT_ONCE, joiner->limits.rows / 8));
 }
 
 static int gather_all(struct joiner *joiner, const struct shard *shard)
 {
     struct shard_cursor cursor = {.shard = shard};
-    struct cell key;
-    struct hit hit;
+    struct cell keys[ROWS_AT_ONCE];
+    struct hit hits[ROWS_AT_ONCE];
+    uint64_t words[ROWS_AT_ONCE];
+    int r = 0;
 
-    while (shard_next(&cursor, &key, &hit))
-        if (gather_row(joiner, key, word_of(key, joiner->fold.seed), &hit) < 0)
-            return -ENOMEM;
-    return 0;
+    while (r == 0 && cursor.row < shard->rows) {
+        size_t count =
+            shard_next(&cursor, keys, hits, rows_at_once(joiner, shard), &joiner->fold.arena);
+
+        for (size_t i = 0; i < count; i++)
+            words[i] = word_of(keys[i], joiner->fold.seed);
+        r = gather_rows(joiner, keys, words, hits, count);
+    }
+    return r;
 }
 
-static int enter_wide_shard(struct source *source, const struct shard *shard)
+static int enter_wide_shard(struct joiner *joiner, struct source *source, const struct shard *shard)
 {
-    uint32_t *addresses = buffer_array(&source->addresses, shard_rows(shard), sizeof(*addresses));
-    struct found *found = buffer_array(&source->found, shard_rows(shard), sizeof(*found));
+    uint32_t *addresses = buffer_array(&source->addresses, shard->rows, sizeof(*addresses));
+    uint64_t *words = buffer_array(&source->words, shard->rows, sizeof(*words));
     struct shard_cursor cursor = {.shard = shard};
-    uint64_t seed = source->run->seed;
-    struct cell key;
-    struct hit hit;
+    uint64_t seed = joiner->fold.seed;
+    struct cell keys[ROWS_AT_ONCE];
+    struct hit hits[ROWS_AT_ONCE];
 
-    if (!addresses || !found)
+    if (!addresses || !words)
         return -ENOMEM;
-    while (shard_next(&cursor, &key, &hit)) {
-        found[hit.row] = (struct found){word_of(key, seed), hit.bit};
-        addresses[hit.row] = address_of(found[hit.row].word, key.kind != CELL_NUMBER, seed);
+    while (cursor.row < shard->rows) {
+        arena_clear(&joiner->scratch);
+
+        size_t count =
+            shard_next(&cursor, keys, hits, rows_at_once(joiner, shard), &joiner->scratch);
+
+        if (joiner->scratch.failed)
+            return -ENOMEM;
+        for (size_t i = 0; i < count; i++, words++) {
+            *words = word_of(keys[i], seed);
+            *addresses++ = address_of(*words, keys[i].kind != CELL_NUMBER, seed);
+        }
     }
     source->shard = shard;
     return 0;
@@ -132,47 +152,47 @@ static uint64_t select_addresses(const uint32_t *addresses, size_t count, struct
 static int gather_some(struct joiner *joiner, struct source *source, const struct shard *shard,
                        struct region region)
 {
-    if (source->shard != shard && enter_wide_shard(source, shard) < 0)
+    if (source->shard != shard && enter_wide_shard(joiner, source, shard) < 0)
         return -ENOMEM;
 
     const uint32_t *addresses = (const uint32_t *)source->addresses.data;
-    const struct found *found = (const struct found *)source->found.data;
+    const uint64_t *words = (const uint64_t *)source->words.data;
+    int r = 0;
 
-    for (size_t first = 0, rows = shard_rows(shard); first < rows; first += 64) {
-        uint64_t selected = select_addresses(addresses + first, MIN(rows - first, 64), region);
+    for (uint32_t first = 0; r == 0 && first < shard->rows; first += 64) {
+        uint64_t selected =
+            select_addresses(addresses + first, MIN(shard->rows - first, 64), region);
 
-        for (; selected; selected &= selected - 1) {
-            size_t row = first + (size_t)__builtin_ctzll(selected);
-            struct hit hit = {shard, found[row].bit, (uint32_t)row};
-            struct cell key = region_is_text(region) ? hit_key(&hit) : cell_number(found[row].word);
+        for (; r == 0 && selected; selected &= selected - 1) {
+            uint32_t row = first + (uint32_t)__builtin_ctzll(selected);
+            struct hit hit = shard_row(shard, row, 0);
+            struct cell key = region_is_text(region) ? hit_key(&hit, &joiner->fold.arena)
+                                                     : cell_number(words[row]);
 
-            if (gather_row(joiner, key, found[row].word, &hit) < 0)
-                return -ENOMEM;
+            r = gather_rows(joiner, &key, &words[row], &hit, 1);
         }
     }
-    return 0;
+    return r;
 }
 
 static int gather(struct joiner *joiner, struct source *source, struct region region,
                   struct error *error)
 {
     struct run *run = source->run;
-    size_t slot = region.ending;
+    struct overlap overlap = run_overlap(run, region);
+    int r = 0;
 
-    for (const struct run_entry *entry; (entry = next_entry(run, region, &slot));) {
-        size_t index = (size_t)(entry - run->entries);
-        bool whole = entry->region.depth >= region.depth;
+    for (size_t index; r == 0 && overlap_next(&overlap, &index);) {
+        bool whole = run_entry(run, index).region.depth >= region.depth;
         const struct shard *shard;
-        int r = whole ? run_whole_shard(run, index, &shard, error)
-                      : run_shard(run, index, &shard, error);
 
+        r = whole ? run_whole_shard(run, index, &shard, error)
+                  : run_shard(run, index, &shard, error);
         if (r < 0)
             return r;
         r = whole ? gather_all(joiner, shard) : gather_some(joiner, source, shard, region);
-        if (r < 0)
-            return error_memory(error);
     }
-    return 0;
+    return r < 0 ? error_memory(error) : r;
 }
 
 static int join_shard(struct joiner *joiner, struct region region, size_t rows, struct error *error)
@@ -184,9 +204,10 @@ static int join_shard(struct joiner *joiner, struct region region, size_t rows, 
         return error_set(error, -ECANCELED, "the runs are no longer wanted");
     if (fold_reset(&joiner->fold, &joiner->rules, rows + rows / 8) < 0)
         return error_memory(error);
+    joiner->most_bytes = region.depth < ADDRESS_BITS ? joiner->limits.bytes : SIZE_MAX;
     for (size_t i = 0; r == 0 && i < join->run_count; i++)
         r = gather(joiner, &joiner->sources[i], region, error);
-    if (r < 0)
+    if (r != 0)
         return r;
     if (join->run_count == join->version->run_count)
         rows_remove_deleted(&joiner->fold.rows);
@@ -201,8 +222,12 @@ static int join_region(struct joiner *joiner, struct region region, struct error
 
     if (!size.any)
         return 0;
-    if (region.depth == ADDRESS_BITS || (region.depth > 0 && fits))
-        return join_shard(joiner, region, size.rows, error);
+    if (region.depth == ADDRESS_BITS || (region.depth > 0 && fits)) {
+        r = join_shard(joiner, region, size.rows, error);
+        if (r != FOLD_FULL)
+            return r;
+        r = 0;
+    }
     for (size_t half = 0; r == 0 && half < 2; half++)
         r = join_region(joiner, region_part(region, 1, half), error);
     return r;
@@ -233,6 +258,7 @@ int join_runs(const struct join *join, struct run **run, struct error *error)
     struct joiner joiner = {
         .join = join,
         .sources = sources,
+        .scratch.grant = join->grant,
         .distinct = version_sizes(version).stored_rows == version->rows,
         .rules = {.schema = version->schema, .width = width},
         .limits = fold_limits(MAX(join->grant->reserved, GRANT_LEAST), width),
@@ -242,7 +268,7 @@ int join_runs(const struct join *join, struct run **run, struct error *error)
         return error_memory(error);
     for (size_t i = 0; i < join->run_count; i++)
         sources[i] = (struct source){
-            .run = version->runs[i], .addresses.grant = join->grant, .found.grant = join->grant};
+            .run = version->runs[i], .addresses.grant = join->grant, .words.grant = join->grant};
     fold_init(&joiner.fold, join->engine, version->seed, join->grant);
     packer_init(&joiner.packer, join->grant);
 
@@ -258,9 +284,10 @@ int join_runs(const struct join *join, struct run **run, struct error *error)
     run_writer_free(&joiner.writer);
     packer_free(&joiner.packer);
     fold_free(&joiner.fold);
+    arena_free(&joiner.scratch);
     for (size_t i = 0; i < join->run_count; i++) {
         buffer_free(&sources[i].addresses);
-        buffer_free(&sources[i].found);
+        buffer_free(&sources[i].words);
     }
     return r;
 }

@@ -1,7 +1,7 @@
 /* A fold gathers rows by key, leaving one row for each: the winner, or their merged state. */
 #pragma once
 
-#include "dict/build/fold_table.h"
+#include "dict/base/table.h"
 #include "dict/catalog/engine.h"
 #include "dict/schema/key.h"
 #include "dict/shard/rows.h"

@@ -1,7 +1,5 @@
 #include "dict/build/plan.h"
 
-#include "dict/run/run_parts.h"
-
 /* What a commit joins at most. Twice that still rides in the journal. */
 #define TINY_RUNS_BYTES (IMAGE_TINY / 4)
 
@@ -15,7 +13,7 @@ static size_t by_size(const struct version *version, size_t count, double ratio)
     size_t chosen = 0;
 
     for (size_t i = 0; i < count; i++) {
-        uint64_t bytes = version->runs[i]->figures.bytes;
+        uint64_t bytes = run_figures(version->runs[i]).bytes;
 
         if ((double)bytes <= ratio * (double)above)
             chosen = i + 1;
@@ -31,7 +29,7 @@ static bool is_wasteful(const struct version *version, double share)
     uint64_t dead_bytes = 0;
 
     for (size_t i = 0; i < version->run_count; i++)
-        dead_bytes += version->runs[i]->figures.dead_bytes;
+        dead_bytes += run_figures(version->runs[i]).dead_bytes;
     return version->run_count > 1 &&
            ((double)(sizes.stored_rows - version->rows) > share * (double)sizes.stored_rows ||
             (double)dead_bytes > share * (double)sizes.bytes);
@@ -45,9 +43,9 @@ static size_t runs_within(const struct version *version, uint64_t bytes)
     for (; count < version->run_count; count++) {
         const struct run *run = version->runs[count];
 
-        if (run->claimed || run->figures.bytes > bytes)
+        if (run_is_claimed(run) || run_figures(run).bytes > bytes)
             break;
-        bytes -= run->figures.bytes;
+        bytes -= run_figures(run).bytes;
     }
     return count;
 }

@@ -3,23 +3,23 @@
  * winner comes later. A sweep keeps the ranges that have started on a stack, whose top is therefore
  * the winner until it ends. It sweeps twice: to measure the lanes, and to fill them.
  */
+#include "dict/build/range_build.h"
+
 #include "dict/base/limit.h"
 #include "dict/base/quicksort.h"
 #include "dict/base/workspace.h"
-#include "dict/catalog/engine.h"
-#include "dict/index/range.h"
 #include "dict/index/range_layout.h"
-#include "dict/run/run_parts.h"
-#include "dict/shard/layout.h"
 
 /* A range makes at most two pieces in a lane, and they are counted in 32 bits. */
 #define MOST_RANGES (UINT32_MAX / 2)
 #define NO_RANGE UINT32_MAX
 
+#define ROWS_AT_ONCE 64
+
 struct range {
     struct extent extent;
     uint64_t hash;
-    uint32_t shard, row, ahead;
+    uint32_t shard, row, hint;
     uint32_t below; /* on the sweep's stack */
     bool open_start, open_end;
 };
@@ -38,6 +38,7 @@ struct builder {
     struct run *run;
     struct range *ranges;
     size_t count;
+    struct arena scratch;
     struct range_layout layout;
     struct lane_writer writers[LANES];
 };
@@ -70,62 +71,87 @@ static void set_bounds(const struct schema *schema, const struct cell *parts, st
     range->extent.last = range->open_end ? LAST_POINT : type->extent(end).last;
 }
 
-static int gather_shard(struct builder *builder, uint32_t number, struct error *error)
+static int gather_row(struct builder *builder, uint32_t shard, struct cell key,
+                      const struct hit *hit, struct error *error)
+{
+    struct range *range = &builder->ranges[builder->count++];
+    struct cell parts[LIMIT_COLUMNS];
+
+    if (!key_split(builder->schema, key, parts))
+        return image_damaged(run_image(builder->run), "a key is not a range", error);
+    *range = (struct range){
+        .hash = group_hash(key_group(builder->schema->key_count, key), builder->layout.salt),
+        .shard = shard,
+        .row = hit->row,
+        .hint = hit_hint(hit),
+    };
+    set_bounds(builder->schema, parts, range);
+    builder->layout.row_bits = MAX(builder->layout.row_bits, bit_width(hit->row));
+    return 0;
+}
+
+static int gather_shard(struct builder *builder, uint32_t shard, struct error *error)
 {
     struct shard_cursor cursor = {0};
-    struct cell key, parts[LIMIT_COLUMNS];
-    struct hit hit;
-    int r = run_whole_shard(builder->run, number, &cursor.shard, error);
+    struct cell keys[ROWS_AT_ONCE];
+    struct hit hits[ROWS_AT_ONCE];
+    int r = run_whole_shard(builder->run, shard, &cursor.shard, error);
 
-    while (r == 0 && shard_next(&cursor, &key, &hit)) {
-        uint32_t ahead = shard_bucket(cursor.shard, cursor.bucket).end - hit.row;
-        struct range *range = &builder->ranges[builder->count++];
+    while (r == 0 && cursor.row < cursor.shard->rows) {
+        arena_clear(&builder->scratch);
 
-        if (!key_split(builder->schema, key, parts))
-            return image_damaged(run_image(builder->run), "a key is not a range", error);
-        *range = (struct range){
-            .hash = group_hash(key_group(builder->schema->key_count, key), builder->layout.salt),
-            .shard = number,
-            .row = hit.row,
-            .ahead = ahead >> AHEAD_BITS ? 0 : ahead,
-        };
-        set_bounds(builder->schema, parts, range);
-        builder->layout.row_bits = MAX(builder->layout.row_bits, bit_width(hit.row));
+        size_t count = shard_next(&cursor, keys, hits, ROWS_AT_ONCE, &builder->scratch);
+
+        r = builder->scratch.failed ? error_memory(error) : 0;
+        for (size_t i = 0; r == 0 && i < count; i++)
+            r = gather_row(builder, shard, keys[i], &hits[i], error);
     }
     return r;
 }
 
-/* Every shard has been opened by now. */
-static struct cell group_of(const struct builder *builder, const struct range *range)
+static int read_group(struct builder *builder, const struct range *range, struct cell *group,
+                      struct error *error)
 {
-    struct hit hit = shard_row(builder->run->entries[range->shard].shard, range->row);
+    const struct shard *shard;
+    int r = run_shard(builder->run, range->shard, &shard, error);
 
-    return key_group(builder->schema->key_count, hit_key(&hit));
+    if (r < 0)
+        return r;
+
+    struct hit hit = shard_row(shard, range->row, range->hint);
+    struct cell key = hit_key(&hit, &builder->scratch);
+
+    if (builder->scratch.failed)
+        return error_memory(error);
+    *group = key_group(builder->schema->key_count, key);
+    return 0;
 }
 
-static bool hashes_collide(const struct builder *builder)
+/* Returns 1 if two groups have one hash, or 0, or an errno. */
+static int hashes_collide(struct builder *builder, struct error *error)
 {
-    struct cell group = CELL_EMPTY;
-
     for (size_t i = 1; builder->schema->key_count > 0 && i < builder->count; i++) {
         const struct range *range = &builder->ranges[i];
+        struct cell before = CELL_EMPTY, group = CELL_EMPTY;
 
-        if (range->hash != range[-1].hash) {
-            group = CELL_EMPTY;
+        if (range->hash != range[-1].hash)
             continue;
-        }
-        if (group.kind == CELL_NULL)
-            group = group_of(builder, range - 1);
-        if (!cell_equal(group, group_of(builder, range)))
-            return true;
+        arena_clear(&builder->scratch);
+
+        int r = read_group(builder, range - 1, &before, error);
+
+        if (r < 0 || (r = read_group(builder, range, &group, error)) < 0)
+            return r;
+        if (!cell_equal(before, group))
+            return 1;
     }
-    return false;
+    return 0;
 }
 
 /* Gathers and sorts the ranges, again with another salt if two groups have one hash. */
 static int gather(struct builder *builder, struct error *error)
 {
-    for (builder->layout.salt = builder->run->seed;; builder->layout.salt += GOLDEN_RATIO) {
+    for (builder->layout.salt = run_seed(builder->run);; builder->layout.salt += GOLDEN_RATIO) {
         int r = 0;
 
         builder->count = 0;
@@ -135,9 +161,9 @@ static int gather(struct builder *builder, struct error *error)
             return r;
         quicksort(builder->ranges, builder->count, sizeof(struct range), range_less);
 
-        bool collide = hashes_collide(builder);
+        int collide = hashes_collide(builder, error);
 
-        r = image_check(run_image(builder->run), error);
+        r = collide < 0 ? collide : run_check(builder->run, error);
         if (r < 0 || !collide)
             return r;
     }
@@ -177,7 +203,7 @@ static void put_winner(struct builder *builder, enum lane_id lane, struct extent
     }
     if (writer->in_group && writer->next != extent.first)
         put_piece(writer, writer->next, 0);
-    put_piece(writer, extent.first, place << AHEAD_BITS | range->ahead);
+    put_piece(writer, extent.first, place << ROW_HINT_BITS | range->hint);
     writer->in_group = true;
     writer->next = extent.last + 1;
 }
@@ -249,7 +275,8 @@ static void sweep(struct builder *builder, char *bytes)
 static void measure(struct builder *builder)
 {
     struct range_layout *layout = &builder->layout;
-    unsigned target_bits = bit_width(run_shard_count(builder->run)) + layout->row_bits + AHEAD_BITS;
+    unsigned target_bits =
+        bit_width(run_shard_count(builder->run)) + layout->row_bits + ROW_HINT_BITS;
 
     sweep(builder, NULL);
     for (struct lane_writer *writer = builder->writers; writer < builder->writers + LANES;
@@ -293,7 +320,7 @@ int range_index_build(struct engine *engine, struct grant *grant, const struct s
 {
     CLEANUP(workspace_close) struct workspace ranges = {0};
     CLEANUP(workspace_close) struct workspace index = {0};
-    struct builder builder = {.schema = schema, .run = run};
+    struct builder builder = {.schema = schema, .run = run, .scratch.grant = grant};
     const char *spill = engine->options.spill;
     uint64_t rows = run_figures(run).rows, offset;
 
@@ -305,7 +332,10 @@ int range_index_build(struct engine *engine, struct grant *grant, const struct s
     builder.ranges = ranges.data;
     builder.layout.key_count = (uint32_t)schema->key_count;
     builder.layout.addresses = schema->parts[schema->key_count]->type->addresses;
-    if (r < 0 || (r = gather(&builder, error)) < 0)
+    if (r == 0)
+        r = gather(&builder, error);
+    arena_free(&builder.scratch);
+    if (r < 0)
         return r;
     measure(&builder);
     r = workspace_open(&index, builder.layout.size, grant, spill, error);

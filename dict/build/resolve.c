@@ -34,7 +34,9 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, s
         return schema->duplicates == DUPLICATES_LAST;
 
     for (size_t slot = 0; slot < fold->rules.width; slot++)
-        earlier[slot] = hit_value(hit, slot);
+        earlier[slot] = hit_value(hit, slot, &fold->arena);
+    if (fold->arena.failed)
+        return error_memory(error);
 
     int r = fold_add_earlier(fold, row, earlier, error);
 

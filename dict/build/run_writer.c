@@ -1,6 +1,7 @@
 #include "dict/build/run_writer.h"
 
-#include "dict/run/run_parts.h"
+#include "dict/run/run_layout.h"
+#include "dict/store/stored_image.h"
 
 int run_writer_init(struct run_writer *writer, struct engine *engine, uint64_t seed, bool overdraw,
                     struct error *error)
@@ -75,5 +76,5 @@ int run_writer_end(struct run_writer *writer, uint64_t dead_bytes, struct run **
 
     if (r == 0)
         r = image_seal(writer->image, error);
-    return r < 0 ? r : run_open(writer->image, writer->seed, run, error);
+    return r < 0 ? r : run_open(writer->image, writer->seed, NULL, 0, run, error);
 }

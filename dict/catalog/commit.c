@@ -6,9 +6,10 @@
 #include "dict/build/build.h"
 #include "dict/build/compact.h"
 #include "dict/build/plan.h"
+#include "dict/build/range_build.h"
 #include "dict/catalog/compactor.h"
 #include "dict/catalog/dictionary_parts.h"
-#include "dict/index/range.h"
+#include "dict/store/stored_image.h"
 
 static void supersede(struct version **version, struct version *next)
 {
@@ -41,6 +42,7 @@ static int index_ranges(const struct batch *batch, struct version **version, str
 {
     struct engine *engine = dictionary_engine(batch->dictionary);
     CLEANUP(image_unrefp) struct image *image = NULL;
+    CLEANUP(run_unrefp) struct run *run = NULL;
     int r =
         (*version)->run_count > 1 ? join_newest(batch, version, (*version)->run_count, error) : 0;
     struct version_parts parts = version_parts(*version);
@@ -50,9 +52,10 @@ static int index_ranges(const struct batch *batch, struct version **version, str
         r = image_new(engine, batch->change == CHANGE_DELETE, &image, error);
     if (r == 0)
         r = range_index_build(engine, batch->grant, parts.schema, parts.runs[0], image, error);
-    parts.range_image = image;
     if (r == 0)
-        r = version_new(&parts, &next, error);
+        r = run_attach(parts.runs[0], (struct attachment){ATTACHMENT_RANGES, image}, &run, error);
+    if (r == 0)
+        r = version_splice(parts, 0, 1, run, &next, error);
     if (r == 0)
         supersede(version, next);
     return r;
@@ -61,7 +64,7 @@ static int index_ranges(const struct batch *batch, struct version **version, str
 /* Does to a new version what must, or cheaply can, be done before it is published. */
 static int finish_version(const struct batch *batch, struct version **version, struct error *error)
 {
-    if ((*version)->run_count == 0 || (*version)->range_image)
+    if ((*version)->run_count == 0 || (*version)->ranges)
         return 0;
     if (schema_has_ranges((*version)->schema))
         return index_ranges(batch, version, error);
@@ -84,8 +87,6 @@ static int next_version(const struct version *current, const struct version *bel
     parts.schema = schema;
     parts.number++;
     parts.rows = (below ? below->rows : 0) + built->tally.added - built->tally.deleted;
-    if (built->run || !below)
-        parts.range_image = NULL;
     if (!below || parts.rows == 0)
         parts.run_count = 0;
     return version_splice(parts, 0, 0, parts.rows ? built->run : NULL, next, error);

@@ -8,7 +8,6 @@
 #include "dict/base/deadline.h"
 #include "dict/build/compact.h"
 #include "dict/build/plan.h"
-#include "dict/run/run_parts.h"
 
 #define REST (SECOND / 2)
 
@@ -63,7 +62,7 @@ static bool is_wanted(void *context)
 static void set_claims(const struct job *job, bool claimed)
 {
     for (size_t i = 0; i < job->run_count; i++)
-        job->version->runs[i]->claimed = claimed;
+        run_set_claimed(job->version->runs[i], claimed);
 }
 
 static int claim(struct job *job, bool at_rest, struct error *error)

@@ -1,42 +1,80 @@
 /*
- * An image is the bytes of a run or a range index: written once, then immutable and counted by
- * reference. Without a store it lives in memory. With one it is a mapped file or, if tiny, a piece
- * of memory that rides in the journal. Its size is charged to the mount's `size`.
+ * An image is the bytes of a run or of one of its attachments: written once, then immutable and
+ * counted by reference. Where the bytes live is its owner's business, behind a table of operations.
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "dict/base/error.h"
 
-struct engine;
-struct image;
-
-/* The largest image that rides in the journal. */
+/* The largest image that a store keeps in its journal rather than in a file. */
 #define IMAGE_TINY (64 * KIB)
 
-/* With `overdraw`, the image may pass `size`: for deletes, and merges that give space back. */
-int image_new(struct engine *engine, bool overdraw, struct image **result, struct error *error);
+struct image;
+
+/* Each is described at the function that calls it. Only `release` and `damaged` are required. */
+struct image_ops {
+    void (*release)(struct image *image);
+    int (*damaged)(const struct image *image, const char *what, struct error *error);
+    int (*check)(const struct image *image, struct error *error);
+    void (*read_ahead)(const struct image *image, struct span part);
+    int (*append)(struct image *image, struct span bytes, uint64_t *offset, struct error *error);
+    int (*seal)(struct image *image, struct error *error);
+};
+
+/* The first member of its owner's own struct. */
+struct image {
+    const struct image_ops *ops;
+    const char *data; /* once it is sealed */
+    size_t size;
+    _Atomic unsigned references;
+};
+
+/* An image of borrowed bytes, which must outlive it, as must the `name` that messages give it. */
+int image_view(struct span bytes, const char *name, struct image **result, struct error *error);
 
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 DEFINE_CLEANUP(struct image *, image_unref)
 
-/* Adds bytes and tells where they went. Thread-safe. Fails with -ENOSPC past `size`. */
-int image_append(struct image *image, struct span bytes, uint64_t *offset, struct error *error);
-
-/* Ends the writing, and makes a file durable. */
-int image_seal(struct image *image, struct error *error);
-
-/* A sealed image's bytes, aligned to 8. Those from a store are unchecked. */
-struct span image_bytes(const struct image *image);
+/* A sealed image's bytes. They are unchecked. */
+static inline struct span image_bytes(const struct image *image)
+{
+    return (struct span){image->data, image->size};
+}
 
 /* A file is read a page at a time, as suits lookups. Say this before reading all of a part. */
-void image_read_ahead(const struct image *image, struct span part);
+static inline void image_read_ahead(const struct image *image, struct span part)
+{
+    if (image->ops->read_ahead)
+        image->ops->read_ahead(image, part);
+}
 
 /*
- * A mapped file that is cut short or unreadable reads as zeros instead of killing the daemon. So
+ * A store's file that is cut short or unreadable reads as zeros instead of killing the daemon. So
  * after reading an image, and before believing what was read, ask this. It costs no system call.
  */
-int image_check(const struct image *image, struct error *error);
+static inline int image_check(const struct image *image, struct error *error)
+{
+    return image->ops->check ? image->ops->check(image, error) : 0;
+}
 
 /* Returns -EIO, with a message that names the image's file and `what` is wrong. */
-int image_damaged(const struct image *image, const char *what, struct error *error);
+static inline int image_damaged(const struct image *image, const char *what, struct error *error)
+{
+    return image->ops->damaged(image, what, error);
+}
+
+/* Adds bytes to a new image and tells where they went. Thread-safe. -ENOSPC past `size`. */
+static inline int image_append(struct image *image, struct span bytes, uint64_t *offset,
+                               struct error *error)
+{
+    return image->ops->append(image, bytes, offset, error);
+}
+
+/* Ends the writing, and makes a file durable. */
+static inline int image_seal(struct image *image, struct error *error)
+{
+    return image->ops->seal(image, error);
+}

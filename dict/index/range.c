@@ -8,7 +8,6 @@
 #include "dict/index/range.h"
 
 #include "dict/index/range_layout.h"
-#include "dict/shard/layout.h"
 
 #define STAGE 32
 
@@ -142,9 +141,8 @@ ALWAYS_INLINE uint64_t climb_finish(const struct range_index *index, const struc
 ALWAYS_INLINE int follow(const struct range_index *index, uint64_t target, struct hit *hit,
                          struct error *error)
 {
-    uint64_t place = target >> AHEAD_BITS, number = (place >> index->layout.row_bits) - 1;
+    uint64_t place = target >> ROW_HINT_BITS, number = (place >> index->layout.row_bits) - 1;
     uint32_t row = (uint32_t)(place & ((UINT64_C(1) << index->layout.row_bits) - 1));
-    uint32_t ahead = target % (1U << AHEAD_BITS);
     const struct shard *shard = NULL;
 
     if (LIKELY(number < run_shard_count(index->run))) {
@@ -153,10 +151,30 @@ ALWAYS_INLINE int follow(const struct range_index *index, uint64_t target, struc
         if (UNLIKELY(r < 0))
             return r;
     }
-    if (UNLIKELY(!shard || (uint64_t)row + MAX(ahead, 1) > shard->rows))
+    if (UNLIKELY(!shard || row >= shard->rows))
         return image_damaged(index->image, "its range index names a row that is not there", error);
-    *hit = ahead ? shard_hit(shard, (struct bucket){row, row + ahead}, row) : shard_row(shard, row);
-    __builtin_prefetch(shard->stream + hit->bit / 8);
+    *hit = shard_row(shard, row, target % (1U << ROW_HINT_BITS));
+    return 0;
+}
+
+/* No two groups of the index share a hash, but a stranger may have the hash of one. */
+static int drop_strangers(size_t key_count, const struct probe *probes, size_t count,
+                          struct hit *hits, struct error *error)
+{
+    ARENA_ON_STACK(scratch, NULL);
+
+    for (size_t i = 0; i < count; i++) {
+        if (!hits[i].shard)
+            continue;
+
+        struct cell key = hit_key(&hits[i], &scratch);
+
+        if (scratch.failed)
+            return error_memory(error);
+        if (!cell_equal(key_group(key_count, key), probes[i].key))
+            hits[i] = (struct hit){0};
+        arena_clear(&scratch);
+    }
     return 0;
 }
 
@@ -178,12 +196,7 @@ static int find_stage(const struct range_index *index, const struct probe *probe
         if (target && (r = follow(index, target, &hits[i], error)) < 0)
             return r;
     }
-
-    /* No two groups of the index share a hash, but a stranger may have the hash of one. */
-    for (size_t i = 0; key_count > 0 && i < count; i++)
-        if (hits[i].shard && !cell_equal(key_group(key_count, hit_key(&hits[i])), probes[i].key))
-            hits[i] = (struct hit){0};
-    return 0;
+    return key_count > 0 ? drop_strangers(key_count, probes, count, hits, error) : 0;
 }
 
 int range_index_find(struct range_index *index, const struct probe *probes, size_t count,

@@ -9,10 +9,6 @@
 
 struct range_index;
 
-/* Writes and seals the index of a run into a new `image`, within `grant`. */
-int range_index_build(struct engine *engine, struct grant *grant, const struct schema *schema,
-                      struct run *run, struct image *image, struct error *error);
-
 /* Takes its own references, and reads little: the image is verified on first use. */
 int range_index_open(struct image *image, struct run *run, struct range_index **result,
                      struct error *error);

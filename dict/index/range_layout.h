@@ -3,23 +3,19 @@
  *
  * The rows with the same key columns are a *group*. A group's ranges are flattened into *pieces*,
  * each of which holds from its point up to the next piece's, and has a *target*: a row, or none.
+ * That is the shard's index plus 1, the row's number and its hint, packed into one number; or 0.
  * A *lane* is the pieces of all groups, with points cut down to the bytes in which they differ.
  * IPv4 has a lane to itself, so that a few IPv6 networks do not widen its points.
  */
 #pragma once
 
 #include "dict/shard/address.h"
+#include "dict/shard/shard.h"
 #include "dict/type/type.h"
 
 #define RANGE_HEADER_SIZE 112
 #define RANGE_PADDING 16 /* zeros at the end, so that wide loads stay inside */
 #define LAST_POINT (~(uint128_t)0)
-
-/*
- * A target is (shard + 1, row, ahead), or 0. `ahead` is the distance from the row to the end of its
- * bucket, which spares a search of the shard's directory; it is 0 if it does not fit.
- */
-#define AHEAD_BITS 5
 
 /*
  * Rungs in ascending order, each a key and then a value. The front table cuts a search short: its

@@ -1,9 +1,7 @@
 /*
  * Where a key belongs. All of this is part of the stored format.
  *
- * A key's *word* is the key itself if it is a number, else its hash. Its *address* has 17 bits: the
- * lowest tells text from numbers, and the others come from the word. A *region* is all addresses
- * that end in the same `depth` bits, so regions nest. Partitions and shards are regions.
+ * A key's *word* is the key itself if it is a number, else its hash. Its address comes from that.
  *
  * For a number, each step can be undone, so a shard need not store the bits that chose it and its
  * bucket. Each step also keeps neighbouring numbers apart, so dense ids fill buckets evenly:
@@ -18,45 +16,7 @@
 #include <xxhash.h>
 
 #include "dict/base/cell.h"
-
-#define ADDRESS_BITS 17
-
-struct region {
-    uint32_t ending;
-    unsigned depth;
-};
-
-static inline bool region_holds(struct region region, uint32_t address)
-{
-    return (address & ((1U << region.depth) - 1)) == region.ending;
-}
-
-/* One of the 2^bits regions that make up `region`. */
-static inline struct region region_part(struct region region, unsigned bits, size_t part)
-{
-    return (struct region){region.ending | (uint32_t)part << region.depth, region.depth + bits};
-}
-
-/* For a depth of at least 1, at which a region has one kind of key. */
-static inline bool region_is_text(struct region region)
-{
-    return region.ending & 1;
-}
-
-/* A region as one number, its ending under a leading 1. */
-static inline uint32_t region_pack(struct region region)
-{
-    return 1U << region.depth | region.ending;
-}
-
-static inline bool region_unpack(uint64_t packed, struct region *region)
-{
-    if (packed < 2 || packed >= 2U << ADDRESS_BITS)
-        return false;
-    region->depth = bit_width(packed) - 1;
-    region->ending = (uint32_t)packed ^ 1U << region->depth;
-    return true;
-}
+#include "dict/shard/region.h"
 
 ALWAYS_INLINE uint64_t word_of(struct cell key, uint64_t seed)
 {

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "dict/build/fold_table.h"
+#include "dict/base/table.h"
 #include "dict/shard/list.h"
 
 struct coding {

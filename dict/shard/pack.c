@@ -1,6 +1,6 @@
 #include "dict/shard/pack.h"
 
-#include "dict/shard/layout.h"
+#include "dict/shard/format1.h"
 
 /*
  * A bucket has 5 to 10 rows on average. Doubling them stores one more bit of each key and halves
@@ -19,7 +19,8 @@ struct draft {
     uint32_t *order;      /* the rows as they will lie */
     uint32_t *starts;     /* where each bucket starts in `order`, and the end */
     uint8_t *code_bits;   /* by slot */
-    struct shard head;
+    struct spread spread;
+    struct format1 head;
 };
 
 void packer_init(struct packer *packer, struct grant *grant)
@@ -55,8 +56,8 @@ static int lay_out_arrays(struct draft *draft, struct buffer *arrays)
 /* Finds each row's place, counts the buckets, and sizes the remainders and marks. */
 static void place_rows(struct draft *draft)
 {
-    struct shard *head = &draft->head;
-    const struct spread spread = head->spread;
+    struct format1 *head = &draft->head;
+    const struct spread spread = draft->spread;
     const struct rows rows = *draft->rows;
     uint64_t first = place_of(&spread, rows.words[0]).remainder;
     uint64_t least = first, most = first, differing = 0;
@@ -99,24 +100,24 @@ static void sort_rows(const struct draft *draft)
     }
 }
 
-static void write_head(const struct shard *head, struct buffer *out)
+static void write_head(const struct format1 *head, struct buffer *out)
 {
     buffer_extend(out, SHARD_PREFIX);
-    varint_put(out, region_pack(head->spread.region));
-    varint_put(out, head->rows);
-    varint_put(out, head->spread.bucket_bits);
+    varint_put(out, region_pack((struct region){head->ending, head->shard.depth}));
+    varint_put(out, head->shard.rows);
+    varint_put(out, head->bucket_bits);
     varint_put(out, head->least);
     varint_put(out, head->zero_bits);
     varint_put(out, head->tag_bits);
     varint_put(out, head->high_bits);
     varint_put(out, head->mark_bits);
-    varint_put(out, head->slot_count);
+    varint_put(out, head->shard.slot_count);
 }
 
 static int write_codings(struct draft *draft, struct packer *packer)
 {
     const struct rows *rows = draft->rows;
-    struct shard *head = &draft->head;
+    struct format1 *head = &draft->head;
 
     head->row_bits = (uint32_t)head->tag_bits + head->high_bits + head->mark_bits;
     for (size_t slot = 0; slot < rows->width; slot++) {
@@ -133,7 +134,7 @@ static int write_codings(struct draft *draft, struct packer *packer)
 
 static void write_directory(const struct draft *draft, struct buffer *out)
 {
-    size_t entry_size = directory_entry_size(draft->head.rows);
+    size_t entry_size = directory_entry_size(draft->head.shard.rows);
     char *entry = buffer_extend(out, (draft->buckets + 1) * entry_size);
 
     /* Of a short entry, the next one overwrites the upper half. */
@@ -145,7 +146,7 @@ static void write_directory(const struct draft *draft, struct buffer *out)
 static void write_stream(const struct draft *from, struct buffer *out)
 {
     const struct draft draft = *from; /* a copy, which the compiler knows that no store changes */
-    const struct shard *head = &draft.head;
+    const struct format1 *head = &draft.head;
     const struct rows rows = *draft.rows;
     char *stream = bits_append(out, rows.count * head->row_bits);
 
@@ -153,11 +154,11 @@ static void write_stream(const struct draft *from, struct buffer *out)
         const uint32_t *start = draft.starts + draft.bucket_of[row];
         struct bucket bucket = {start[0], start[1]};
         uint64_t kept = (draft.remainders[row] - head->least) >> head->zero_bits;
-        uint64_t bit = shard_hit(head, bucket, draft.rank[row]).bit;
+        uint64_t bit = format1_hit(head, bucket, draft.rank[row]).bit;
         uint64_t pending = kept >> TAG_BITS | (uint64_t)rows.marks[row] << head->high_bits;
         unsigned pending_bits = (unsigned)head->high_bits + head->mark_bits;
 
-        bits_set(stream, shard_tag_bit(head, bucket, draft.rank[row]), (uint8_t)kept);
+        bits_set(stream, format1_tag_bit(head, bucket, draft.rank[row]), (uint8_t)kept);
         for (size_t slot = 0; slot < rows.width; slot++) {
             if (pending_bits + draft.code_bits[slot] > BITS_PER_LOAD) {
                 bits_set(stream, bit, pending);
@@ -190,9 +191,12 @@ int pack(struct packer *packer, struct rows *rows, struct region region, uint64_
     unsigned bucket_bits = bit_width(rows->count / LEAST_BUCKET_ROWS / 2);
     struct buffer *out = &packer->out;
     struct draft draft = {
-        .head.spread = {seed, region, bucket_bits},
-        .head.rows = (uint32_t)rows->count,
-        .head.slot_count = (uint32_t)rows->width,
+        .spread = {seed, region, bucket_bits},
+        .head.ending = region.ending,
+        .head.shard.depth = (uint8_t)region.depth,
+        .head.bucket_bits = (uint8_t)bucket_bits,
+        .head.shard.rows = (uint32_t)rows->count,
+        .head.shard.slot_count = (uint16_t)rows->width,
         .rows = rows,
         .buckets = (size_t)1 << bucket_bits,
     };
@@ -220,7 +224,7 @@ int pack(struct packer *packer, struct rows *rows, struct region region, uint64_
     *packed = (struct packed){
         .bytes = buffer_span(out),
         .region = region,
-        .rows = draft.head.rows,
+        .rows = draft.head.shard.rows,
         .key_bytes = values_start - keys_start + rows->count * key_bits / 8,
         .value_bytes =
             values_end - values_start + rows->count * (draft.head.row_bits - key_bits) / 8,

@@ -7,9 +7,9 @@
  */
 #include "dict/store/check.h"
 
-#include "dict/image/image_parts.h"
 #include "dict/index/range.h"
 #include "dict/store/store.h"
+#include "dict/store/stored_image.h"
 
 #define ATTEMPTS 5
 
@@ -47,7 +47,7 @@ static int check_version(struct check *check, const struct manifest *manifest, s
         return r;
     r = range_index_find(version->ranges, NULL, 0, NULL, error); /* its first use verifies it */
     if (r == 0)
-        check->bytes += image_bytes(version->range_image).size;
+        check->bytes += image_bytes(run_attachment(version->runs[0], ATTACHMENT_RANGES)).size;
     return r;
 }
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "dict/base/spill.h"
-#include "dict/image/image_parts.h"
 #include "dict/store/journal.h"
+#include "dict/store/stored_image.h"
 
 struct sweep {
     const struct folder *folder;
@@ -89,7 +89,7 @@ int housekeeping_sweep(const struct folder *folder, struct manifest *const *mani
 
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < manifests[i]->image_count; j++) {
-            const struct image *image = manifests[i]->images[j];
+            const struct stored_image *image = stored(manifests[i]->images[j]);
 
             if (image_is_file(image))
                 buffer_put(&sweep.ids,

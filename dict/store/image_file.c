@@ -5,7 +5,7 @@
  * mapping shows a fault, a file under the wrong name, and even a cut within the last page, which
  * raises no signal.
  */
-#include "dict/image/image_parts.h"
+#include "dict/store/stored_image.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,12 +37,12 @@ uint64_t image_name_id(const char *name)
     return strcmp(name, image_name(id).text) == 0 ? id : 0;
 }
 
-static int cannot(const struct image *image, int code, const char *verb, struct error *error)
+static int cannot(const struct stored_image *image, int code, const char *verb, struct error *error)
 {
     return folder_error(image->folder, code, verb, image_name(image->file.id).text, error);
 }
 
-int image_file_start(struct image *image, struct error *error)
+int image_file_start(struct stored_image *image, struct error *error)
 {
     const struct folder *folder = image->folder;
     int r = folder_check_writable(folder, error);
@@ -65,41 +65,43 @@ int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct ima
     if (r < 0)
         return r;
 
-    struct image *image = *result;
+    struct stored_image *image = stored(*result);
 
     image->home = &home_file;
     image->file = (struct image_file){.id = id, .fd = -1, .kept = true};
-    image->size = size;
+    image->image.size = size;
     grant_overdraw(&image->grant, size);
     return 0;
 }
 
-static int map_from(struct image *image, int fd, struct error *error)
+static int map_from(struct stored_image *image, int fd, struct error *error)
 {
     struct stat status;
 
     if (fstat(fd, &status) < 0)
         return cannot(image, -errno, "examine", error);
-    if ((uint64_t)status.st_size != image->size + ID_SIZE)
-        return image_damaged(image, "its size is not the one that was written", error);
+    if ((uint64_t)status.st_size != image->image.size + ID_SIZE)
+        return image_damaged(&image->image, "its size is not the one that was written", error);
 
-    int r = mapping_open(&image->file.mapping, fd, image->size + ID_SIZE);
+    int r = mapping_open(&image->file.mapping, fd, image->image.size + ID_SIZE);
 
     if (r < 0)
         return cannot(image, r, "map", error);
-    image->data = image->file.mapping.data;
-    return image_check(image, error);
+    image->image.data = image->file.mapping.data;
+    return image_check(&image->image, error);
 }
 
-int image_map(struct image *image, struct error *error)
+int image_map(struct image *base, struct error *error)
 {
-    if (image->data)
-        return image_check(image, error);
+    struct stored_image *image = stored(base);
+
+    if (image->image.data)
+        return image_check(&image->image, error);
 
     int fd = openat(image->folder->fd, image_name(image->file.id).text, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0 && errno == ENOENT)
-        return image_damaged(image, "it is missing", error);
+        return image_damaged(&image->image, "it is missing", error);
     if (fd < 0)
         return cannot(image, -errno, "open", error);
 
@@ -109,21 +111,22 @@ int image_map(struct image *image, struct error *error)
     return r;
 }
 
-bool image_file_is_whole(const struct image *image)
+bool image_file_is_whole(const struct stored_image *image)
 {
 #ifndef __SANITIZE_THREAD__ /* which has no fences */
     /* The reads that this vouches for must not come after it. */
     atomic_thread_fence(memory_order_acquire);
 #endif
-    return load64(image->data + image->size) == image->file.id;
+    return load64(image->image.data + image->image.size) == image->file.id;
 }
 
-static int file_grow(struct image *image, UNUSED size_t size, struct error *error)
+static int file_grow(struct stored_image *image, UNUSED size_t size, struct error *error)
 {
     return folder_check_writable(image->folder, error);
 }
 
-static int file_write(struct image *image, struct span bytes, size_t offset, struct error *error)
+static int file_write(struct stored_image *image, struct span bytes, size_t offset,
+                      struct error *error)
 {
     size_t stretch = (offset + bytes.size) / WRITE_BACK;
     int r = image->folder->io->write(image->file.fd, bytes, offset);
@@ -145,14 +148,14 @@ static void close_file(struct image_file *file)
     file->fd = -1;
 }
 
-static int file_seal(struct image *image, struct error *error)
+static int file_seal(struct stored_image *image, struct error *error)
 {
     struct image_file *file = &image->file;
     char id[ID_SIZE];
 
     store64(id, file->id);
 
-    int r = file_write(image, (struct span){id, sizeof(id)}, image->size, error);
+    int r = file_write(image, (struct span){id, sizeof(id)}, image->image.size, error);
 
     if (r == 0)
         r = folder_sync_file(image->folder, file->fd, image_name(file->id).text, error);
@@ -164,7 +167,7 @@ static int file_seal(struct image *image, struct error *error)
     return r;
 }
 
-static void file_release(struct image *image)
+static void file_release(struct stored_image *image)
 {
     const struct folder *folder = image->folder;
 

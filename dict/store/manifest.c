@@ -1,7 +1,7 @@
 #include "dict/store/manifest.h"
 
-#include "dict/image/image_parts.h"
 #include "dict/store/journal.h"
+#include "dict/store/stored_image.h"
 
 /* Bounds on what a journal may state, far beyond anything real. */
 #define MOST_IMAGES (64 * KIB)
@@ -58,8 +58,10 @@ static int hand_over(struct manifest **manifest, struct manifest **result, struc
 int manifest_new(uint64_t id, const struct dictionary_facts *facts, const struct version *version,
                  struct manifest **result, struct error *error)
 {
+    struct image *ranges =
+        version->ranges ? run_attachment(version->runs[0], ATTACHMENT_RANGES) : NULL;
     CLEANUP(manifest_freep)
-    struct manifest *manifest = allocate(version->run_count + (version->range_image != NULL));
+    struct manifest *manifest = allocate(version->run_count + (ranges != NULL));
 
     if (!manifest)
         return error_memory(error);
@@ -71,8 +73,8 @@ int manifest_new(uint64_t id, const struct dictionary_facts *facts, const struct
     manifest->run_count = version->run_count;
     for (size_t i = 0; i < version->run_count; i++)
         manifest->images[i] = image_ref(run_image(version->runs[i]));
-    if (version->range_image)
-        manifest->images[version->run_count] = image_ref(version->range_image);
+    if (ranges)
+        manifest->images[version->run_count] = image_ref(ranges);
     schema_format(version->schema, &manifest->schema);
     return hand_over(&manifest, result, error);
 }
@@ -115,9 +117,9 @@ static void write_image(const struct image *image, const struct manifest *previo
             return;
         }
     }
-    if (image_is_file(image)) {
+    if (image_is_file(stored(image))) {
         varint_put(out, SOURCE_FILE);
-        varint_put(out, image->file.id);
+        varint_put(out, stored(image)->file.id);
         varint_put(out, image->size);
     } else {
         varint_put(out, SOURCE_INLINE);
@@ -222,15 +224,15 @@ uint64_t manifest_weight(const struct manifest *manifest)
     uint64_t weight = sizeof(*manifest) + manifest->schema.size;
 
     for (size_t i = 0; i < manifest->image_count; i++)
-        weight += image_is_file(manifest->images[i]) ? 0 : manifest->images[i]->size;
+        weight += image_is_file(stored(manifest->images[i])) ? 0 : manifest->images[i]->size;
     return weight;
 }
 
 void manifest_keep_files(const struct manifest *manifest, bool kept)
 {
     for (size_t i = 0; i < manifest->image_count; i++)
-        if (image_is_file(manifest->images[i]))
-            manifest->images[i]->file.kept = kept;
+        if (image_is_file(stored(manifest->images[i])))
+            stored(manifest->images[i])->file.kept = kept;
 }
 
 static bool fits_schema(const struct manifest *manifest, const struct schema *schema)
@@ -246,9 +248,13 @@ static bool fits_schema(const struct manifest *manifest, const struct schema *sc
 int manifest_open_run(const struct manifest *manifest, struct image *image, struct run **result,
                       struct error *error)
 {
+    bool indexed = manifest->image_count > manifest->run_count;
+    struct attachment ranges = {ATTACHMENT_RANGES, manifest->images[manifest->image_count - 1]};
     int r = image_map(image, error);
 
-    return r < 0 ? r : run_open(image, manifest->seed, result, error);
+    if (r == 0 && indexed)
+        r = image_map(ranges.image, error);
+    return r < 0 ? r : run_open(image, manifest->seed, &ranges, indexed, result, error);
 }
 
 int manifest_open(const struct manifest *manifest, const struct folder *folder,
@@ -256,7 +262,6 @@ int manifest_open(const struct manifest *manifest, const struct folder *folder,
 {
     CLEANUP(schema_unrefp) const struct schema *schema = NULL;
     CLEANUP(freep) struct run **runs = calloc(manifest->run_count + 1, sizeof(*runs));
-    bool indexed = manifest->image_count > manifest->run_count;
 
     if (!runs)
         return error_memory(error);
@@ -273,15 +278,12 @@ int manifest_open(const struct manifest *manifest, const struct folder *folder,
         .seed = manifest->seed,
         .number = manifest->number,
         .rows = manifest->rows,
-        .range_image = indexed ? manifest->images[manifest->run_count] : NULL,
         .run_count = manifest->run_count,
         .runs = runs,
     };
 
     for (size_t i = 0; r == 0 && i < manifest->run_count; i++)
         r = manifest_open_run(manifest, manifest->images[i], &runs[i], error);
-    if (r == 0 && indexed)
-        r = image_map(parts.range_image, error);
     if (r == 0)
         r = version_new(&parts, result, error);
     for (size_t i = 0; i < manifest->run_count; i++)

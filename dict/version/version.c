@@ -1,9 +1,8 @@
 #include "dict/version/version.h"
 
 #include "dict/index/range.h"
-#include "dict/run/search.h"
 
-/* How many keys the functions here keep on the stack at a time. */
+/* How many rows a cursor fetches at a time. */
 #define STRETCH 256
 
 int version_new(const struct version_parts *parts, struct version **result, struct error *error)
@@ -18,18 +17,17 @@ int version_new(const struct version_parts *parts, struct version **result, stru
         .seed = parts->seed,
         .number = parts->number,
         .rows = parts->rows,
-        .range_image = parts->range_image ? image_ref(parts->range_image) : NULL,
         .references = 1,
         .run_count = parts->run_count,
     };
     for (size_t i = 0; i < parts->run_count; i++)
         version->runs[i] = run_ref(parts->runs[i]);
 
-    if (parts->range_image) {
-        if (parts->run_count != 1)
-            return image_damaged(parts->range_image, "it does not belong to one run", error);
+    struct image *ranges =
+        parts->run_count == 1 ? run_attachment(parts->runs[0], ATTACHMENT_RANGES) : NULL;
 
-        int r = range_index_open(parts->range_image, parts->runs[0], &version->ranges, error);
+    if (ranges) {
+        int r = range_index_open(ranges, parts->runs[0], &version->ranges, error);
 
         if (r < 0)
             return r;
@@ -45,7 +43,6 @@ struct version_parts version_parts(const struct version *version)
         .seed = version->seed,
         .number = version->number,
         .rows = version->rows,
-        .range_image = version->range_image,
         .run_count = version->run_count,
         .runs = version->runs,
     };
@@ -63,7 +60,6 @@ void version_unref(struct version *version)
         return;
     if (version->ranges)
         range_index_free(version->ranges);
-    image_unrefp(&version->range_image);
     for (size_t i = 0; i < version->run_count; i++)
         run_unref(version->runs[i]);
     schema_unref(version->schema);
@@ -73,7 +69,7 @@ void version_unref(struct version *version)
 int version_find(const struct version *version, const struct cell *keys, size_t count,
                  struct hit *hits, struct error *error)
 {
-    int r = search(version->runs, version->run_count, keys, count, hits, error);
+    int r = runs_find(version->runs, version->run_count, keys, count, hits, error);
 
     /* The oldest run has nothing to delete, so a version of one run has no such rows. */
     for (size_t i = 0; r == 0 && version->run_count > 1 && i < count; i++)
@@ -85,13 +81,13 @@ int version_find(const struct version *version, const struct cell *keys, size_t 
 int version_lookup(const struct version *version, const struct probe *probes, size_t count,
                    struct hit *hits, struct error *error)
 {
-    struct cell keys[STRETCH];
+    struct cell keys[SEARCH_KEYS];
     int r = 0;
 
     if (version->ranges)
         return range_index_find(version->ranges, probes, count, hits, error);
-    for (size_t done = 0; r == 0 && done < count; done += STRETCH) {
-        size_t stretch = MIN(count - done, STRETCH);
+    for (size_t done = 0; r == 0 && done < count; done += SEARCH_KEYS) {
+        size_t stretch = MIN(count - done, SEARCH_KEYS);
 
         for (size_t i = 0; i < stretch; i++)
             keys[i] = probes[done + i].key;
@@ -102,23 +98,46 @@ int version_lookup(const struct version *version, const struct probe *probes, si
 
 int version_check(const struct version *version, struct error *error)
 {
-    int r = version->range_image ? image_check(version->range_image, error) : 0;
+    int r = 0;
 
     for (size_t i = 0; r == 0 && i < version->run_count; i++)
-        r = image_check(run_image(version->runs[i]), error);
+        r = run_check(version->runs[i], error);
     return r;
+}
+
+static bool newer_run_has(const struct version *version, size_t run, const struct image *image)
+{
+    for (size_t i = 0; i < run; i++) {
+        const struct attachment *attachments;
+
+        for (size_t left = run_attachments(version->runs[i], &attachments); left > 0; left--)
+            if (attachments[left - 1].image == image)
+                return true;
+    }
+    return false;
+}
+
+/* The bytes of a run's attachments, less those that it shares with newer runs. */
+static uint64_t attached_bytes(const struct version *version, size_t run)
+{
+    const struct attachment *attachments;
+    size_t count = run_attachments(version->runs[run], &attachments);
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (!newer_run_has(version, run, attachments[i].image))
+            bytes += image_bytes(attachments[i].image).size;
+    return bytes;
 }
 
 struct version_sizes version_sizes(const struct version *version)
 {
-    struct version_sizes sizes = {
-        .bytes = version->range_image ? image_bytes(version->range_image).size : 0,
-    };
+    struct version_sizes sizes = {.bytes = 0};
 
     for (size_t i = 0; i < version->run_count; i++) {
         struct run_figures run = run_figures(version->runs[i]);
 
-        sizes.bytes += run.bytes;
+        sizes.bytes += run.bytes + attached_bytes(version, i);
         sizes.key_bytes += run.key_bytes;
         sizes.value_bytes += run.value_bytes;
         sizes.stored_rows += run.rows;
@@ -154,7 +173,7 @@ static int keep_live(const struct version_cursor *cursor, struct cell *keys, str
                      size_t count, struct error *error)
 {
     struct hit newer[STRETCH];
-    int kept = 0, r = search(cursor->version->runs, cursor->run, keys, count, newer, error);
+    int kept = 0, r = runs_find(cursor->version->runs, cursor->run, keys, count, newer, error);
 
     for (size_t i = 0; r == 0 && i < count; i++) {
         if (newer[i].shard || hit_mark(&hits[i]) & MARK_DELETED)
@@ -166,14 +185,17 @@ static int keep_live(const struct version_cursor *cursor, struct cell *keys, str
 }
 
 int version_next(struct version_cursor *cursor, struct cell *keys, struct hit *hits, size_t most,
-                 struct error *error)
+                 struct arena *scratch, struct error *error)
 {
     for (;;) {
-        size_t count = 0;
+        arena_clear(scratch);
 
-        while (cursor->rows.shard && count < MIN(most, STRETCH) &&
-               shard_next(&cursor->rows, &keys[count], &hits[count]))
-            count++;
+        size_t count = cursor->rows.shard
+                           ? shard_next(&cursor->rows, keys, hits, MIN(most, STRETCH), scratch)
+                           : 0;
+
+        if (scratch->failed)
+            return error_memory(error);
 
         int r = count ? keep_live(cursor, keys, hits, count, error) : enter_shard(cursor, error);
 

@@ -14,7 +14,6 @@ struct version_parts {
     uint64_t seed;
     uint64_t number; /* grows with each commit; a join of runs keeps it */
     uint64_t rows;
-    struct image *range_image; /* or NULL */
     size_t run_count;
     struct run *const *runs; /* newest first */
 };
@@ -24,8 +23,7 @@ struct version {
     uint64_t seed;
     uint64_t number;
     uint64_t rows;
-    struct image *range_image;
-    struct range_index *ranges;
+    struct range_index *ranges; /* if its only run has that attachment */
     _Atomic unsigned references;
     size_t run_count;
     struct run *runs[];
@@ -45,7 +43,7 @@ struct version *version_ref(struct version *version);
 void version_unref(struct version *version);
 DEFINE_CLEANUP(struct version *, version_unref)
 
-/* Finds rows by their whole keys, with prefetching: a few hundred at a time is fastest. */
+/* Finds rows by their whole keys, with prefetching: SEARCH_KEYS at a time is fastest. */
 int version_find(const struct version *version, const struct cell *keys, size_t count,
                  struct hit *hits, struct error *error);
 
@@ -73,6 +71,9 @@ struct version_cursor {
     struct shard_cursor rows;
 };
 
-/* Fetches up to `most` rows and returns how many: 0 at the end, or a negative errno. */
+/*
+ * Fetches up to `most` rows and returns how many: 0 at the end, or a negative errno. It clears
+ * `scratch` first, and the keys may borrow from it.
+ */
 int version_next(struct version_cursor *cursor, struct cell *keys, struct hit *hits, size_t most,
-                 struct error *error);
+                 struct arena *scratch, struct error *error);

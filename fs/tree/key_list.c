@@ -18,6 +18,7 @@ static int gather_paths(struct key_list *list, const struct version *version, st
 {
     CLEANUP(buffer_free) struct buffer scratch = {.grant = &list->grant};
     CLEANUP(freep) struct cell *parts = calloc(version->schema->part_count + 1, sizeof(*parts));
+    CLEANUP(arena_free) struct arena decoded = {.grant = &list->grant};
     struct version_cursor cursor = {.version = version};
     struct cell keys[ROWS_AT_ONCE];
     struct hit hits[ROWS_AT_ONCE];
@@ -25,7 +26,7 @@ static int gather_paths(struct key_list *list, const struct version *version, st
 
     if (!parts)
         return error_memory(error);
-    while ((count = version_next(&cursor, keys, hits, ROWS_AT_ONCE, error)) > 0)
+    while ((count = version_next(&cursor, keys, hits, ROWS_AT_ONCE, &decoded, error)) > 0)
         for (int i = 0; i < count; i++, list->count++) {
             int r = key_path_format(version->schema, keys[i], parts, &scratch, &list->text);
 

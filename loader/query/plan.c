@@ -143,6 +143,7 @@ ALWAYS_INLINE void put_hit(const struct question *question, const struct hit *hi
                            const struct cell *first, struct buffer *out)
 {
     const struct schema *schema = question->schema;
+    ARENA_ON_STACK(scratch, out->grant);
 
     if (schema->value_count == 0)
         put_membership(question, true, out);
@@ -150,9 +151,10 @@ ALWAYS_INLINE void put_hit(const struct question *question, const struct hit *hi
         const struct column *column = schema->values[i];
 
         buffer_put_byte(out, question->notation.separator);
-        notation_put_field(&question->notation, column, i ? hit_value(hit, column->slot) : *first,
-                           false, out);
+        notation_put_field(&question->notation, column,
+                           i ? hit_value(hit, column->slot, &scratch) : *first, false, out);
     }
+    out->failed |= scratch.failed;
     put_ending(&question->notation, out);
 }
 

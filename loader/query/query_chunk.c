@@ -34,18 +34,6 @@ void query_chunk_free(struct query_chunk *chunk)
     free(chunk);
 }
 
-/* In a loop this short the rows' cache misses overlap, as they cannot while answers are written. */
-static void fetch_firsts(struct sheet *sheet, size_t slot)
-{
-    for (size_t i = 0; i < sheet->count; i++) {
-        if (!sheet->hits[i].shard)
-            continue;
-        sheet->firsts[i] = hit_value(&sheet->hits[i], slot);
-        if (cell_has_bytes(sheet->firsts[i]))
-            __builtin_prefetch(sheet->firsts[i].data);
-    }
-}
-
 static int look_up_sheet(struct query_chunk *chunk, const struct question *question,
                          const struct version *version)
 {
@@ -62,7 +50,10 @@ static int look_up_sheet(struct query_chunk *chunk, const struct question *quest
     if (r < 0)
         return r;
     if (question->keep_hits && question->schema->value_count > 0)
-        fetch_firsts(sheet, question->schema->values[0]->slot);
+        hits_values(sheet->hits, sheet->count, question->schema->values[0]->slot, sheet->firsts, 1,
+                    &sheet->scratch);
+    if (sheet->scratch.failed)
+        return error_memory(&chunk->error);
     for (size_t i = 0; i < sheet->count; i++)
         misses += !sheet->hits[i].shard;
     chunk->lookups += sheet->count;

@@ -45,7 +45,7 @@ static int read_values(struct snapshot_reader *reader, const struct hit *hit, st
 
     for (size_t slot = 0; slot < reader->schema->value_count; slot++) {
         const struct column *column = reader->schema->slots[slot];
-        struct cell cell = reader->cells[slot] = hit_value(hit, slot);
+        struct cell cell = reader->cells[slot] = hit_value(hit, slot, NULL);
 
         if (!column_accepts(column, cell))
             return damaged(reader, "a value does not fit its schema", error);
@@ -78,7 +78,7 @@ static int read_rows(struct snapshot_reader *reader, const struct shard *shard, 
     struct cell key;
     struct hit hit;
 
-    while (shard_next(&cursor, &key, &hit)) {
+    while (shard_next(&cursor, &key, &hit, 1, NULL)) {
         uint8_t mark = hit_mark(&hit);
         size_t width = mark & MARK_DELETED ? 0 : reader->schema->value_count;
 
@@ -114,8 +114,11 @@ static int end_piece(struct snapshot_reader *reader, struct error *error)
 
 static int take_shard(struct snapshot_reader *reader, struct error *error)
 {
-    CLEANUP(freep) struct shard *shard = NULL;
-    int r = shard_open(buffer_span(&reader->piece), reader->seed, &shard);
+    CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
+    struct shard_context context = {.seed = reader->seed};
+    const struct shard *shard;
+    struct region region;
+    int r = shard_open(buffer_span(&reader->piece), &context, &pool, &shard, &region);
 
     if (r == -ENOMEM)
         return error_memory(error);

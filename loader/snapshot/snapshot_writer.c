@@ -33,14 +33,14 @@ static uint64_t go_to_next(struct snapshot_writer *writer)
 {
     struct place *place = &writer->place;
     const struct run *run = run_at(writer);
-    uint64_t checksum;
+    struct shard_entry entry = run_entry(run, place->shard);
 
-    place->offset += run_shard_bytes(run, place->shard, &checksum).size;
+    place->offset += entry.bytes.size;
     if (++place->shard == run_shard_count(run)) {
         place->shard = 0;
         place->run++;
     }
-    return checksum;
+    return entry.checksum;
 }
 
 static void fill_header(struct snapshot_writer *writer)
@@ -101,7 +101,6 @@ static int piece_at(struct snapshot_writer *writer, uint64_t offset, struct span
 {
     const struct place *place = &writer->place;
     const struct shard *verified;
-    uint64_t checksum;
 
     if (offset < writer->header.size) {
         *piece = span_from(buffer_span(&writer->header), offset);
@@ -109,10 +108,9 @@ static int piece_at(struct snapshot_writer *writer, uint64_t offset, struct span
     }
     if (offset < place->offset)
         go_to_start(writer);
-    while (offset - place->offset >= run_shard_bytes(run_at(writer), place->shard, &checksum).size)
+    while (offset - place->offset >= run_entry(run_at(writer), place->shard).bytes.size)
         go_to_next(writer);
-    *piece =
-        span_from(run_shard_bytes(run_at(writer), place->shard, &checksum), offset - place->offset);
+    *piece = span_from(run_entry(run_at(writer), place->shard).bytes, offset - place->offset);
     if (offset == place->offset)
         return run_whole_shard(run_at(writer), place->shard, &verified, error);
     return run_shard(run_at(writer), place->shard, &verified, error);

@@ -38,6 +38,7 @@ struct export
     bool started, ended;
     struct version_cursor cursor;
     size_t fetched, rendered;
+    struct arena scratch; /* for the keys */
     struct cell keys[FETCHED_ROWS];
     struct hit hits[FETCHED_ROWS];
 };
@@ -88,7 +89,8 @@ static int text_advance(struct export *export, uint64_t end, struct error *error
     const struct notation *notation = notation_of(export);
 
     if (export->rendered == export->fetched) {
-        int r = version_next(&export->cursor, export->keys, export->hits, FETCHED_ROWS, error);
+        int r = version_next(&export->cursor, export->keys, export->hits, FETCHED_ROWS,
+                             &export->scratch, error);
 
         if (r < 0)
             return r;
@@ -227,6 +229,7 @@ int export_new(struct version *version, size_t file, struct budget *work, struct
         .version = version_ref(version),
         .grant = GRANT(work),
         .window.grant = &export->grant,
+        .scratch.grant = &export->grant,
     };
     *result = export;
     return 0;
@@ -239,6 +242,7 @@ void export_free(struct export *export)
     if (export->snapshot)
         snapshot_writer_free(export->snapshot);
     buffer_free(&export->window);
+    arena_free(&export->scratch);
     version_unref(export->version);
     free(export);
 }

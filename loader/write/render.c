@@ -23,39 +23,47 @@ void render_values(const struct schema *schema, const struct hit *hit, struct bu
 {
     size_t count = schema->value_count;
     const struct notation *notation = count == 1 ? &notation_raw : render_tsv_notation(schema);
+    ARENA_ON_STACK(scratch, out->grant);
 
     for (size_t i = 0; i < count; i++) {
         const struct column *column = schema->values[i];
 
-        notation_put_cell(notation, column, hit_value(hit, column->slot), false, out);
+        notation_put_cell(notation, column, hit_value(hit, column->slot, &scratch), false, out);
         buffer_put_byte(out, i + 1 < count ? '\t' : '\n');
     }
+    out->failed |= scratch.failed;
 }
 
 static struct cell cell_of(const struct schema *schema, const struct column *column,
-                           const struct hit *hit)
+                           const struct hit *hit, struct arena *scratch)
 {
     for (size_t i = 0; i < schema->part_count; i++) {
         struct cell parts[MOST_PARTS];
 
         if (schema->parts[i] == column) {
-            split(schema, hit_key(hit), parts);
+            split(schema, hit_key(hit, scratch), parts);
             return parts[i];
         }
     }
-    return hit_value(hit, column->slot);
+    return hit_value(hit, column->slot, scratch);
 }
 
 void render_column(const struct schema *schema, const struct column *column, const struct hit *hit,
                    struct buffer *out)
 {
-    notation_put_cell(&notation_raw, column, cell_of(schema, column, hit), false, out);
+    ARENA_ON_STACK(scratch, out->grant);
+
+    notation_put_cell(&notation_raw, column, cell_of(schema, column, hit, &scratch), false, out);
     buffer_put_byte(out, '\n');
+    out->failed |= scratch.failed;
 }
 
 void render_json(const struct schema *schema, const struct hit *hit, struct buffer *out)
 {
-    render_row(&notation_json, schema, hit_key(hit), hit, out);
+    ARENA_ON_STACK(scratch, out->grant);
+
+    render_row(&notation_json, schema, hit_key(hit, &scratch), hit, out);
+    out->failed |= scratch.failed;
 }
 
 void render_header(const struct notation *notation, const struct schema *schema, struct buffer *out)
@@ -90,6 +98,7 @@ void render_row(const struct notation *notation, const struct schema *schema, st
                 const struct hit *hit, struct buffer *out)
 {
     size_t start = out->size;
+    ARENA_ON_STACK(scratch, out->grant);
 
     if (notation->objects)
         buffer_put_byte(out, '{');
@@ -102,9 +111,10 @@ void render_row(const struct notation *notation, const struct schema *schema, st
         const struct column *column = schema->values[i];
 
         buffer_put_byte(out, notation->separator);
-        notation_put_field(notation, column, hit_value(hit, column->slot), false, out);
+        notation_put_field(notation, column, hit_value(hit, column->slot, &scratch), false, out);
     }
     if (notation->objects)
         buffer_put_byte(out, '}');
     buffer_put_byte(out, '\n');
+    out->failed |= scratch.failed;
 }

@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dict/image/image_parts.h"
-#include "dict/run/run_parts.h"
+#include "dict/run/run_layout.h"
 #include "dict/store/journal.h"
 #include "dict/store/store.h"
+#include "dict/store/stored_image.h"
 #include "tests/fuzz/stored.h"
 
 /* See docs/store.md. */
@@ -71,8 +71,9 @@ static void use_manifest(struct store *store, const struct manifest *manifest)
     struct error error;
 
     for (size_t i = 0; i < manifest->run_count; i++)
-        if (manifest->images[i]->tiny)
-            repair_run(manifest->images[i]->tiny, manifest->images[i]->size, manifest->seed);
+        if (stored(manifest->images[i])->tiny)
+            repair_run(stored(manifest->images[i])->tiny, manifest->images[i]->size,
+                       manifest->seed);
     if (manifest_open(manifest, store_folder(store), &version, &error) == 0)
         use_version(version);
 }

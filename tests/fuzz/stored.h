@@ -21,7 +21,8 @@ static inline int use_version(struct version *version)
     struct cell keys[64];
     struct hit hits[ARRAY_SIZE(keys)];
     struct error error;
-    int r = version_next(&cursor, keys, hits, ARRAY_SIZE(keys), &error);
+    ARENA_ON_STACK(scratch, NULL);
+    int r = version_next(&cursor, keys, hits, ARRAY_SIZE(keys), &scratch, &error);
 
     if (r > 0)
         r = version_find(version, keys, (size_t)r, hits, &error);

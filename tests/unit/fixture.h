@@ -15,6 +15,14 @@
 #include "loader/load/load.h"
 #include "loader/write/render.h"
 
+/* For decoded cells that a test looks at and forgets. */
+static _Thread_local struct arena lasting_scratch;
+
+static inline struct cell value_of(const struct hit *hit, size_t slot)
+{
+    return hit_value(hit, slot, &lasting_scratch);
+}
+
 struct fixture {
     struct engine_options options;
     char *path; /* of its store, or NULL */
@@ -209,7 +217,8 @@ static inline const char *fixture_show_as(struct fixture *fixture, const struct 
 
     fixture_require(rows);
     for (size_t i = 0; i < version->rows; i++) {
-        fixture_require(version_next(&cursor, &key, &hit, 1, &fixture->error) == 1);
+        fixture_require(version_next(&cursor, &key, &hit, 1, &lasting_scratch, &fixture->error) ==
+                        1);
         render_row(notation, version->schema, key, &hit, &rows[i]);
     }
     qsort(rows, version->rows, sizeof(*rows), fixture_compare_rows);

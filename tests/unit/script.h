@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "dict/image/image_parts.h"
 #include "dict/store/store.h"
+#include "dict/store/stored_image.h"
 #include "loader/snapshot/snapshot.h"
 #include "tests/unit/check.h"
 #include "tests/unit/fixture.h"
@@ -32,7 +32,7 @@ static inline void assert_no_orphans(const struct fixture *fixture)
 
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < manifests[i]->image_count; j++)
-            files += image_is_file(manifests[i]->images[j]);
+            files += image_is_file(stored(manifests[i]->images[j]));
     assert_int_equal(fixture_files(fixture, false), files);
 }
 
@@ -139,13 +139,14 @@ static inline uint64_t digest_cell(uint64_t digest, struct cell cell)
 /* Lists the rows and looks each up again. Their order does not count. */
 static inline int digest_rows(const struct version *version, uint64_t *digest, struct error *error)
 {
+    ARENA_ON_STACK(scratch, NULL);
     struct version_cursor cursor = {.version = version};
     struct cell key;
     struct hit hit;
     int r;
 
     *digest = version->rows;
-    while ((r = version_next(&cursor, &key, &hit, 1, error)) > 0) {
+    while ((r = version_next(&cursor, &key, &hit, 1, &scratch, error)) > 0) {
         uint64_t row = digest_cell(0, key);
         struct probe probe = {.key = key};
         struct hit unused;
@@ -156,7 +157,7 @@ static inline int digest_rows(const struct version *version, uint64_t *digest, s
         if (r < 0)
             return r;
         for (size_t slot = 0; hit.shard && slot < version->schema->value_count; slot++)
-            row = digest_cell(row, hit_value(&hit, slot));
+            row = digest_cell(row, hit_value(&hit, slot, &scratch));
         *digest += hit.shard ? row + hit_mark(&hit) : 0;
     }
     return r < 0 ? r : version_check(version, error);

@@ -44,8 +44,8 @@ static struct victim victim_image(struct fixture *fixture)
         store_manifests(catalog_engine(fixture->catalog)->store, &count)[0];
     const struct image *image = manifest->images[manifest->image_count - 1];
 
-    assert_true(image_is_file(image));
-    return victim_of(fixture, image_name(image->file.id).text);
+    assert_true(image_is_file(stored(image)));
+    return victim_of(fixture, image_name(stored(image)->file.id).text);
 }
 
 static void heal(const struct victim *victim)

@@ -1,6 +1,7 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
 #include "dict/catalog/compactor.h"
-#include "dict/run/run_parts.h"
+#include "dict/run/run_layout.h"
+#include "dict/store/stored_image.h"
 #include "tests/unit/records.h"
 
 #define SETTINGS "columns key value\n"
@@ -83,7 +84,8 @@ static void expect_listing(const struct version *version, uint64_t rows, uint64_
     struct hit hits[100];
     struct error error;
 
-    for (int count; (count = version_next(&cursor, keys, hits, ARRAY_SIZE(keys), &error));) {
+    for (int count;
+         (count = version_next(&cursor, keys, hits, ARRAY_SIZE(keys), &lasting_scratch, &error));) {
         assert_in_range(count, 1, ARRAY_SIZE(keys));
         rows -= (uint64_t)count;
         for (int i = 0; i < count; i++)
@@ -105,7 +107,7 @@ static void expect_model(const struct fixture *fixture, const struct model *mode
         assert_int_equal(hits[i].shard != NULL, model->present[i]);
         if (!model->present[i])
             continue;
-        assert_true(cell_equal(hit_value(&hits[i], 0), model->values[i]));
+        assert_true(cell_equal(value_of(&hits[i], 0), model->values[i]));
         rows++;
         digest += scramble(word_of(model->keys[i], 0) + hits[i].row);
     }
@@ -158,7 +160,7 @@ static void keys_that_all_collide_read_back(void **state UNUSED)
     for (size_t i = 0; i < model.size; i += i < ROWS - 100 ? 97 : 1) {
         struct hit hit = find_key(version, model.keys[i]);
 
-        assert_int_equal(hit.shard ? hit_value(&hit, 0).number : ROWS, MIN(i, ROWS));
+        assert_int_equal(hit.shard ? value_of(&hit, 0).number : ROWS, MIN(i, ROWS));
     }
     version_unref(TAKE(version));
     model_free(&model);
@@ -264,7 +266,7 @@ static void a_run_without_shards_is_refused(void **state UNUSED)
     assert_int_equal(image_append(image, (struct span){footer, sizeof(footer)}, &offset, &error),
                      0);
     assert_int_equal(image_seal(image, &error), 0);
-    assert_int_equal(run_open(image, 0, &run, &error), -EIO);
+    assert_int_equal(run_open(image, 0, NULL, 0, &run, &error), -EIO);
     image_unref(image);
     fixture_free(&fixture);
 }

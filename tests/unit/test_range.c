@@ -70,7 +70,7 @@ static uint64_t look_up(const struct fixture *fixture, const struct span *texts)
 
     assert_int_equal(probe_parse(version->schema, texts, &arena, &probe), 0);
     assert_int_equal(version_lookup(version, &probe, 1, &hit, &error), 0);
-    return hit.shard ? hit_value(&hit, 0).number : 0;
+    return hit.shard ? value_of(&hit, 0).number : 0;
 }
 
 static struct span point_text(const struct trial *trial, int point)
@@ -211,7 +211,7 @@ static void an_index_larger_than_work_mem_is_built_in_spill_files(UNUSED void **
             probes[i] = (struct probe){cell_number(0), first + i};
         assert_int_equal(version_lookup(version, probes, 100, hits, &error), 0);
         for (size_t i = 0; i < 100; i++)
-            assert_int_equal(hit_value(&hits[i], 0).number,
+            assert_int_equal(value_of(&hits[i], 0).number,
                              MIN(first + i, 2 * rows - 1 - first - i));
     }
     version_unref(version);
@@ -253,25 +253,22 @@ static void groups_with_one_hash_stay_apart(UNUSED void **state)
     fixture_free(&fixture);
 }
 
-static int open_and_find(const struct fixture *fixture, struct run *run, struct span bytes)
+static int open_and_find(struct run *run, struct span bytes)
 {
     CLEANUP(image_unrefp) struct image *image = NULL;
     struct probe probe = {cell_bytes(CELL_BYTES, SPAN("EUR")), 3};
     struct range_index *index = NULL;
     struct error error;
     struct hit hit = {0};
-    uint64_t offset;
 
-    assert_int_equal(image_new(catalog_engine(fixture->catalog), false, &image, &error), 0);
-    assert_int_equal(image_append(image, bytes, &offset, &error), 0);
-    assert_int_equal(image_seal(image, &error), 0);
+    assert_int_equal(image_view(bytes, "the index", &image, &error), 0);
 
     int r = range_index_open(image, run, &index, &error);
 
     if (r == 0)
         r = range_index_find(index, &probe, 1, &hit, &error);
     if (r == 0 && hit.shard)
-        assert_int_equal(hit_value(&hit, 0).kind, CELL_NUMBER);
+        assert_int_equal(value_of(&hit, 0).kind, CELL_NUMBER);
     range_index_free(index);
     return r;
 }
@@ -287,20 +284,19 @@ static void a_damaged_index_is_an_error_and_a_forged_one_is_safe(UNUSED void **s
     fixture_commit(&fixture, CHANGE_ADD, &records);
 
     struct version *version = fixture_pin(&fixture);
-    struct span bytes = image_bytes(version->range_image);
+    struct span bytes = image_bytes(run_attachment(version->runs[0], ATTACHMENT_RANGES));
 
-    assert_int_equal(open_and_find(&fixture, version->runs[0], bytes), 0);
+    assert_int_equal(open_and_find(version->runs[0], bytes), 0);
     for (size_t bit = 0; bit < 8 * bytes.size; bit++) {
         buffer_clear(&copy);
         buffer_put(&copy, bytes);
         copy.data[bit / 8] = (char)(copy.data[bit / 8] ^ 1 << bit % 8);
-        assert_int_equal(open_and_find(&fixture, version->runs[0], buffer_span(&copy)), -EIO);
+        assert_int_equal(open_and_find(version->runs[0], buffer_span(&copy)), -EIO);
         assert_int_equal(
-            open_and_find(&fixture, version->runs[0], (struct span){bytes.data, MAX(bit / 8, 1)}),
-            -EIO);
+            open_and_find(version->runs[0], (struct span){bytes.data, MAX(bit / 8, 1)}), -EIO);
         store64(copy.data, range_checksum(buffer_span(&copy), version->runs[0]));
 
-        int r = open_and_find(&fixture, version->runs[0], buffer_span(&copy));
+        int r = open_and_find(version->runs[0], buffer_span(&copy));
 
         assert_true(r == 0 || r == -EIO);
     }

@@ -1,4 +1,4 @@
-#include "dict/shard/layout.h"
+#include "dict/shard/format1.h"
 #include "dict/shard/pack.h"
 #include "dict/shard/tags.h"
 #include "tests/unit/check.h"
@@ -6,6 +6,7 @@
 #define ROWS ((size_t)10000)
 
 static const struct region all_numbers = {0, 1};
+static const struct shard_context context = {.seed = 7};
 static struct random random_numbers;
 
 typedef struct cell value_maker(size_t row, uint64_t argument);
@@ -16,7 +17,9 @@ static double round_trip(size_t count, value_maker *make, uint64_t argument)
     struct rows rows = {.count = 0};
     struct packer packer;
     struct packed packed;
-    struct shard *shard;
+    CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
+    const struct shard *shard;
+    struct region region;
     struct cell key;
     struct hit hit;
     size_t seen = 0;
@@ -29,21 +32,21 @@ static double round_trip(size_t count, value_maker *make, uint64_t argument)
     }
     packer_init(&packer, NULL);
     assert_int_equal(pack(&packer, &rows, all_numbers, 7, &packed), 0);
-    assert_int_equal(shard_open(packed.bytes, 7, &shard), 0);
+    assert_int_equal(shard_open(packed.bytes, &context, &pool, &shard, &region), 0);
 
-    for (struct shard_cursor cursor = {.shard = shard}; shard_next(&cursor, &key, &hit); seen++) {
+    for (struct shard_cursor cursor = {.shard = shard}; shard_next(&cursor, &key, &hit, 1, NULL);
+         seen++) {
         assert_in_range(key.number, 0, count - 1);
-        assert_true(cell_equal(hit_value(&hit, 0), make(key.number, argument)));
-        assert_int_equal(hit_value(&hit, 1).kind, CELL_NULL);
+        assert_true(cell_equal(hit_value(&hit, 0, NULL), make(key.number, argument)));
+        assert_int_equal(hit_value(&hit, 1, NULL).kind, CELL_NULL);
         assert_int_equal(hit_mark(&hit), key.number == 3 ? MARK_JSON_KEY(6) : 0);
-        assert_int_equal(hit_key(&hit).number, key.number);
-        assert_int_equal(shard_row(shard, hit.row).bit, hit.bit);
+        assert_int_equal(hit_key(&hit, NULL).number, key.number);
+        assert_int_equal(shard_row(shard, hit.row, 0).bit, hit.bit);
     }
     assert_int_equal(seen, count);
 
-    double bits = 8 * (double)packed.value_bytes / (double)count - shard->mark_bits;
+    double bits = 8 * (double)packed.value_bytes / (double)count - format1_of(shard)->mark_bits;
 
-    free(shard);
     packer_free(&packer);
     rows_free(&rows);
     return bits;
@@ -182,14 +185,16 @@ static void vector_and_portable_tag_compares_agree_with_a_loop(void **state UNUS
 /* Reads all of a shard, if it opens, so that the sanitizers can see any stray access. */
 static int open_and_read(struct span bytes)
 {
-    CLEANUP(freep) struct shard *shard = NULL;
+    CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
+    const struct shard *shard = NULL;
+    struct region region;
     struct cell key;
     struct hit hit;
-    int r = shard_open(bytes, 7, &shard);
+    int r = shard_open(bytes, &context, &pool, &shard, &region);
 
     for (struct shard_cursor cursor = {.shard = shard};
-         r == 0 && shard_next(&cursor, &key, &hit);) {
-        struct cell value = hit_value(&hit, 0);
+         r == 0 && shard_next(&cursor, &key, &hit, 1, NULL);) {
+        struct cell value = hit_value(&hit, 0, NULL);
 
         if (cell_has_bytes(value))
             assert_in_range(value.data + value.size, bytes.data, bytes.data + bytes.size);

@@ -72,7 +72,7 @@ static struct span shown(const struct schema *schema, const struct hit *hit, con
     const struct column *column = schema_column(schema, span_of(name));
 
     buffer_clear(text);
-    column_format(column, hit_value(hit, column->slot), text);
+    column_format(column, value_of(hit, column->slot), text);
     buffer_put_byte(text, '\0');
     return (struct span){text->data, text->size - 1};
 }
@@ -247,7 +247,7 @@ static void rows_of_the_largest_size_load(void **state UNUSED)
         struct hit hit = find_key(version, cell_number(key));
 
         store64(text, KEYS + key);
-        assert_true(cell_equal(hit_value(&hit, 0), value));
+        assert_true(cell_equal(value_of(&hit, 0), value));
     }
     version_unref(version);
     fixture_free(&fixture);

@@ -1,4 +1,4 @@
-#include "dict/build/fold_table.h"
+#include "dict/base/table.h"
 #include "tests/unit/check.h"
 
 static void put(struct table *table, uint64_t key)

@@ -1,5 +1,5 @@
 /* Fills the fold table, sized so that it ends exactly at its load factor, and reads it. */
-#include "dict/build/fold_table.h"
+#include "dict/base/table.h"
 #include "tests/bench/tools/tool.h"
 
 #define PREFETCH_DISTANCE 16

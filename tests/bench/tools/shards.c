@@ -105,7 +105,7 @@ static void measure_lookups(const struct trial *trial, const struct version *ver
 
             check(version_find(version, keys + done, count, hits, &error));
             for (size_t i = 0; i < count; i++)
-                sum += hits[i].shard ? hit_value(&hits[i], 0).number : 0;
+                sum += hits[i].shard ? hit_value(&hits[i], 0, NULL).number : 0;
         }
         tool_print_rate(name, trial->lookups, started);
         printf("%s_sum %" PRIu64 "\n", name, sum);

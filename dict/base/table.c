@@ -1,4 +1,4 @@
-#include "dict/build/fold_table.h"
+#include "dict/base/table.h"
 
 /*
  * At a load of 0.99 the last cluster overhangs the last home by 50 cells on average, and by this

@@ -3,7 +3,7 @@
  * huge pages and a release goes straight back to the system. Growing moves page tables, not bytes,
  * and room that has not been written costs no memory.
  */
-#include "dict/image/image_parts.h"
+#include "dict/store/stored_image.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 
 #define HUGE_PAGE (2 * MIB)
 
-void image_memory_start(struct image *image)
+void image_memory_start(struct stored_image *image)
 {
     image->home = &home_memory;
     image->memory = (struct image_memory){.moving = PTHREAD_RWLOCK_INITIALIZER};
@@ -54,7 +54,7 @@ static int refused(struct error *error)
     return error_set(error, -ENOMEM, "the system has no memory left for the dictionary");
 }
 
-static int memory_grow(struct image *image, size_t size, struct error *error)
+static int memory_grow(struct stored_image *image, size_t size, struct error *error)
 {
     if (size <= image->memory.capacity)
         return 0;
@@ -75,7 +75,7 @@ static int memory_grow(struct image *image, size_t size, struct error *error)
     return 0;
 }
 
-static int memory_write(struct image *image, struct span bytes, size_t offset,
+static int memory_write(struct stored_image *image, struct span bytes, size_t offset,
                         UNUSED struct error *error)
 {
     pthread_rwlock_rdlock(&image->memory.moving);
@@ -84,18 +84,18 @@ static int memory_write(struct image *image, struct span bytes, size_t offset,
     return 0;
 }
 
-static int memory_seal(struct image *image, UNUSED struct error *error)
+static int memory_seal(struct stored_image *image, UNUSED struct error *error)
 {
     struct image_memory *memory = &image->memory;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), used = roundup(image->size, page);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), used = roundup(image->image.size, page);
 
     if (used < memory->capacity && munmap(memory->pages + used, memory->capacity - used) == 0)
         memory->capacity = used;
-    image->data = memory->pages;
+    image->image.data = memory->pages;
     return 0;
 }
 
-static void memory_release(struct image *image)
+static void memory_release(struct stored_image *image)
 {
     if (image->memory.pages)
         munmap(image->memory.pages, image->memory.capacity);

@@ -1,23 +1,29 @@
-/* The inside of an image, for its homes and for the store. */
+/*
+ * The images that an engine makes. Without a store one lives in memory. With one it is a mapped
+ * file or, if tiny, a piece of memory that rides in the journal. Its size is charged to `size`.
+ */
 #pragma once
 
 #include "dict/image/image.h"
 #include "dict/store/folder.h"
 #include "dict/store/mapping.h"
 
+struct engine;
+struct stored_image;
+
 /* Where an image's bytes live. */
 struct home {
     /* Readies room for `size` bytes in all. Runs under the image's lock, beside other writes. */
-    int (*grow)(struct image *image, size_t size, struct error *error);
+    int (*grow)(struct stored_image *image, size_t size, struct error *error);
 
     /* Fills part of that room. Several threads may do so at once. */
-    int (*write)(struct image *image, struct span bytes, size_t offset, struct error *error);
+    int (*write)(struct stored_image *image, struct span bytes, size_t offset, struct error *error);
 
     /* Sets `data`. */
-    int (*seal)(struct image *image, struct error *error);
+    int (*seal)(struct stored_image *image, struct error *error);
 
     /* Gives back whatever the others took, however far they got. */
-    void (*release)(struct image *image);
+    void (*release)(struct stored_image *image);
 };
 
 extern const struct home home_memory, home_file;
@@ -35,9 +41,8 @@ struct image_file {
     _Atomic bool kept; /* the journal names it, so it outlives its references */
 };
 
-struct image {
-    const char *data; /* once it is sealed */
-    size_t size;
+struct stored_image {
+    struct image image;
     const struct home *home; /* NULL while it is tiny */
     char *tiny;
     struct folder *folder; /* NULL without a store */
@@ -45,20 +50,27 @@ struct image {
         struct image_memory memory;
         struct image_file file;
     };
-    _Atomic unsigned references;
     pthread_mutex_t lock;
     struct grant grant;
     bool overdraw;
 };
 
-static inline bool image_is_file(const struct image *image)
+/* With `overdraw`, the image may pass `size`: for deletes, and compactions that give space back. */
+int image_new(struct engine *engine, bool overdraw, struct image **result, struct error *error);
+
+static inline struct stored_image *stored(const struct image *image)
+{
+    return (struct stored_image *)image;
+}
+
+static inline bool image_is_file(const struct stored_image *image)
 {
     return image->home == &home_file;
 }
 
 /* Readies a tiny image for its larger home. */
-void image_memory_start(struct image *image);
-int image_file_start(struct image *image, struct error *error);
+void image_memory_start(struct stored_image *image);
+int image_file_start(struct stored_image *image, struct error *error);
 
 /* An image whose file a journal names. It has no bytes until image_map. */
 int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct image **result,
@@ -68,7 +80,7 @@ int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct ima
 int image_map(struct image *image, struct error *error);
 
 /* Whether the mapping still ends as the file should. */
-bool image_file_is_whole(const struct image *image);
+bool image_file_is_whole(const struct stored_image *image);
 
 struct image_name {
     char text[24];

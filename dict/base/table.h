@@ -1,5 +1,5 @@
 /*
- * The fold table: a growing map from 64-bit keys to small values, with no padding and no status.
+ * A growing map from 64-bit keys to small values, with no padding and no status.
  *
  * A cell is a key's hash and then its value. The hash is a bijection, so it stands for the key. It
  * is Robin Hood probing in its simplest form: homes fall as hashes rise, and the cells stay sorted

@@ -1,0 +1,9 @@
+/* Building the index of a run's ranges. */
+#pragma once
+
+#include "dict/catalog/engine.h"
+#include "dict/index/range.h"
+
+/* Writes and seals the index of a run into a new `image`, within `grant`. */
+int range_index_build(struct engine *engine, struct grant *grant, const struct schema *schema,
+                      struct run *run, struct image *image, struct error *error);
