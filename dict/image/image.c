@@ -29,6 +29,53 @@ int image_view(struct span bytes, const char *name, struct image **result, struc
     return 0;
 }
 
+struct slice {
+    struct image image;
+    struct image *whole;
+};
+
+static struct image *whole_of(const struct image *image)
+{
+    return ((const struct slice *)image)->whole;
+}
+
+static void slice_release(struct image *image)
+{
+    image_unref(whole_of(image));
+    free(image);
+}
+
+static int slice_damaged(const struct image *image, const char *what, struct error *error)
+{
+    return image_damaged(whole_of(image), what, error);
+}
+
+static int slice_check(const struct image *image, struct error *error)
+{
+    return image_check(whole_of(image), error);
+}
+
+static void slice_read_ahead(const struct image *image, struct span part)
+{
+    image_read_ahead(whole_of(image), part);
+}
+
+int image_slice(struct image *whole, size_t offset, size_t size, struct image **result,
+                struct error *error)
+{
+    static const struct image_ops ops = {.release = slice_release,
+                                         .damaged = slice_damaged,
+                                         .check = slice_check,
+                                         .read_ahead = slice_read_ahead};
+    struct slice *slice = malloc(sizeof(*slice));
+
+    if (!slice)
+        return error_memory(error);
+    *slice = (struct slice){{&ops, whole->data + offset, size, .references = 1}, image_ref(whole)};
+    *result = &slice->image;
+    return 0;
+}
+
 struct image *image_ref(struct image *image)
 {
     image->references++;

@@ -34,6 +34,10 @@ struct image {
 /* An image of borrowed bytes, which must outlive it, as must the `name` that messages give it. */
 int image_view(struct span bytes, const char *name, struct image **result, struct error *error);
 
+/* An image of a part of another, which it keeps a reference to. */
+int image_slice(struct image *whole, size_t offset, size_t size, struct image **result,
+                struct error *error);
+
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 DEFINE_CLEANUP(struct image *, image_unref)

@@ -1,11 +1,8 @@
-/* A snapshot is a version in one file: its schema, then its runs' shards as they are. */
+/* A snapshot is a version in one file: its schema, then its images as they are. */
 #pragma once
 
 #include "dict/build/batch.h"
-
-#define SNAPSHOT_MAGIC \
-    "\x89"             \
-    "DICTFS\n"
+#include "loader/snapshot/snapshot_format.h"
 
 struct snapshot_writer;
 

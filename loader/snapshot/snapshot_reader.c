@@ -1,33 +1,37 @@
 /*
  * A snapshot is input like any other. Its checksums catch accidents, but anyone can forge them, so
  * each shard is taken apart into rows, and each row is checked against the schema. Nothing of its
- * layout is kept.
+ * layout is kept, and its indexes are only checked in passing.
  *
- * The file is a series of pieces, the header and then the shards, each of which tells its size in
- * its first bytes. So every stage knows how many bytes it wants, and runs when it has them.
+ * The file is a series of pieces, each of whose sizes is known from its first bytes or from the
+ * header. So every stage knows how many bytes it wants, and runs when it has them.
  */
-#include "loader/snapshot/snapshot_format.h"
-
-#include <inttypes.h>
+#include "loader/snapshot/snapshot.h"
 
 #include "dict/base/limit.h"
 #include "dict/build/record.h"
+#include "dict/run/run_layout.h"
 
 /* Records go to the batch about this many bytes at a time. */
 #define RECORDS_SIZE (32 * KIB)
+
+typedef int stage_function(struct snapshot_reader *reader, struct error *error);
 
 struct snapshot_reader {
     struct batch *batch;
     size_t row_limit;
 
-    int (*stage)(struct snapshot_reader *reader, struct error *error); /* NULL after the end */
-    uint64_t wanted;     /* how much of the piece the stage needs */
-    struct buffer piece; /* what has come of it */
-    uint64_t offset;     /* where it starts */
+    stage_function *stage; /* NULL after the end */
+    uint64_t wanted;       /* how much of the piece the stage needs */
+    struct buffer piece;   /* what has come of it */
+    uint64_t offset;       /* where it starts */
 
-    const struct schema *schema;
-    uint64_t file_size, seed, shards_left, stated_digest;
-    uint64_t digest, rows;
+    struct snapshot_header header;
+    size_t next_entry;
+    const struct snapshot_entry *entry; /* of the image that is being read; NULL in format 1 */
+    uint64_t shards_left;
+    uint64_t digest; /* of the image so far, or in format 1 of all shards so far */
+    uint64_t rows;
 
     struct cell cells[LIMIT_COLUMNS + 1]; /* a key's parts, then a row's values */
     struct buffer records;
@@ -35,16 +39,15 @@ struct snapshot_reader {
 
 static int damaged(const struct snapshot_reader *reader, const char *what, struct error *error)
 {
-    return error_set(error, -EBADMSG, "the snapshot is damaged at byte %" PRIu64 ": %s",
-                     reader->offset, what);
+    return snapshot_damaged(reader->offset, what, error);
 }
 
 static int read_values(struct snapshot_reader *reader, const struct hit *hit, struct error *error)
 {
     size_t size = 0, largest_state = 0;
 
-    for (size_t slot = 0; slot < reader->schema->value_count; slot++) {
-        const struct column *column = reader->schema->slots[slot];
+    for (size_t slot = 0; slot < reader->header.schema->value_count; slot++) {
+        const struct column *column = reader->header.schema->slots[slot];
         struct cell cell = reader->cells[slot] = hit_value(hit, slot, NULL);
 
         if (!column_accepts(column, cell))
@@ -69,7 +72,7 @@ static int flush(struct snapshot_reader *reader, struct error *error)
     if (reader->records.failed)
         return error_memory(error);
     buffer_clear(&reader->records);
-    return records.size ? batch_add(reader->batch, reader->schema, records, error) : 0;
+    return records.size ? batch_add(reader->batch, reader->header.schema, records, error) : 0;
 }
 
 static int read_rows(struct snapshot_reader *reader, const struct shard *shard, struct error *error)
@@ -80,9 +83,9 @@ static int read_rows(struct snapshot_reader *reader, const struct shard *shard, 
 
     while (shard_next(&cursor, &key, &hit, 1, NULL)) {
         uint8_t mark = hit_mark(&hit);
-        size_t width = mark & MARK_DELETED ? 0 : reader->schema->value_count;
+        size_t width = mark & MARK_DELETED ? 0 : reader->header.schema->value_count;
 
-        if (!key_split(reader->schema, key, reader->cells))
+        if (!key_split(reader->header.schema, key, reader->cells))
             return damaged(reader, "a key does not fit its schema", error);
 
         int r = width > 0 ? read_values(reader, &hit, error) : 0;
@@ -98,24 +101,106 @@ static int read_rows(struct snapshot_reader *reader, const struct shard *shard, 
     return flush(reader, error);
 }
 
-static int take_shard_prefix(struct snapshot_reader *reader, struct error *error);
+static stage_function take_block, take_padding, take_shard_prefix, take_run_tail;
 
-static int end_piece(struct snapshot_reader *reader, struct error *error)
+static void drop_piece(struct snapshot_reader *reader)
 {
     reader->offset += reader->piece.size;
     buffer_clear(&reader->piece);
-    reader->stage = reader->shards_left ? take_shard_prefix : NULL;
-    reader->wanted = SHARD_PREFIX;
-    if (!reader->stage &&
-        (reader->digest != reader->stated_digest || reader->offset != reader->file_size))
-        return damaged(reader, "its shards are not the ones that its header lists", error);
+}
+
+/* Gathers `size` bytes of the piece for `stage`, if a size that the file states can be true. */
+static int want(struct snapshot_reader *reader, uint64_t size, stage_function *stage,
+                struct error *error)
+{
+    if (size < reader->piece.size || size > reader->header.file_size - reader->offset)
+        return damaged(reader, "it states an impossible size", error);
+    reader->stage = stage;
+    reader->wanted = size;
     return 0;
+}
+
+static uint64_t image_end(const struct snapshot_reader *reader)
+{
+    return reader->entry->offset + reader->entry->size;
+}
+
+static int want_padding(struct snapshot_reader *reader, struct error *error)
+{
+    drop_piece(reader);
+    return want(reader, snapshot_align(reader->offset) - reader->offset, take_padding, error);
+}
+
+static int take_attachment_checksum(struct snapshot_reader *reader, struct error *error)
+{
+    if (load64(reader->piece.data) != reader->digest)
+        return damaged(reader, "an attachment does not match its checksum", error);
+    return want_padding(reader, error);
+}
+
+static int want_block(struct snapshot_reader *reader, struct error *error)
+{
+    uint64_t left = image_end(reader) - reader->offset;
+
+    if (left == 0)
+        return want(reader, sizeof(uint64_t), take_attachment_checksum, error);
+    return want(reader, MIN(left, SNAPSHOT_BLOCK), take_block, error);
+}
+
+static int take_block(struct snapshot_reader *reader, struct error *error)
+{
+    reader->digest = snapshot_blocks_checksum(reader->digest, buffer_span(&reader->piece));
+    drop_piece(reader);
+    return want_block(reader, error);
+}
+
+static int wrong_shards(const struct snapshot_reader *reader, struct error *error)
+{
+    return damaged(reader, "its shards are not the ones that its header lists", error);
+}
+
+static int want_shard(struct snapshot_reader *reader, struct error *error)
+{
+    if (reader->shards_left > 0)
+        return want(reader, SHARD_PREFIX, take_shard_prefix, error);
+    if (reader->entry) {
+        uint64_t tail = reader->entry->shards * RUN_ENTRY_SIZE + RUN_FOOTER_SIZE;
+
+        return reader->offset + tail == image_end(reader) ? want(reader, tail, take_run_tail, error)
+                                                          : wrong_shards(reader, error);
+    }
+    reader->stage = NULL;
+    if (reader->digest != reader->header.digest || reader->offset != reader->header.file_size)
+        return wrong_shards(reader, error);
+    return 0;
+}
+
+/* A run's digest is the sum of these, since it lists its shards in an order of its own. */
+static uint64_t shard_term(uint64_t offset, uint64_t checksum)
+{
+    return snapshot_digest(offset, checksum);
+}
+
+static int take_run_tail(struct snapshot_reader *reader, struct error *error)
+{
+    struct span tail = buffer_span(&reader->piece);
+    uint64_t stated = load64(tail.data + tail.size - sizeof(uint64_t)), digest = 0;
+
+    if (stated != reader->entry->checksum || stated != run_tail_checksum(tail, reader->header.seed))
+        return damaged(reader, "a run's list of shards does not match its checksum", error);
+    for (size_t i = 0; i < reader->entry->shards; i++) {
+        const char *entry = tail.data + i * RUN_ENTRY_SIZE;
+
+        digest += shard_term(load64(entry + RUN_ENTRY_OFFSET), load64(entry + RUN_ENTRY_CHECKSUM));
+    }
+    return digest == reader->digest ? want_padding(reader, error) : wrong_shards(reader, error);
 }
 
 static int take_shard(struct snapshot_reader *reader, struct error *error)
 {
     CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
-    struct shard_context context = {.seed = reader->seed};
+    struct shard_context context = {.seed = reader->header.seed};
+    uint64_t checksum = shard_stated_checksum(reader->piece.data);
     const struct shard *shard;
     struct region region;
     int r = shard_open(buffer_span(&reader->piece), &context, &pool, &shard, &region);
@@ -127,60 +212,68 @@ static int take_shard(struct snapshot_reader *reader, struct error *error)
     r = read_rows(reader, shard, error);
     if (r < 0)
         return r;
-    reader->digest = snapshot_digest(reader->digest, shard_stated_checksum(reader->piece.data));
+    if (reader->entry)
+        reader->digest += shard_term(reader->offset - reader->entry->offset, checksum);
+    else
+        reader->digest = snapshot_digest(reader->digest, checksum);
     reader->shards_left--;
-    return end_piece(reader, error);
-}
-
-/* Goes on to gather the rest of a piece, if the size that it states can be true. */
-static int want_piece(struct snapshot_reader *reader, uint64_t size,
-                      int (*stage)(struct snapshot_reader *, struct error *), struct error *error)
-{
-    if (size < reader->piece.size || size > reader->file_size - reader->offset)
-        return damaged(reader, "it states an impossible size", error);
-    reader->stage = stage;
-    reader->wanted = size;
-    return 0;
+    drop_piece(reader);
+    return want_shard(reader, error);
 }
 
 static int take_shard_prefix(struct snapshot_reader *reader, struct error *error)
 {
-    return want_piece(reader, shard_stated_size(reader->piece.data), take_shard, error);
+    return want(reader, shard_stated_size(reader->piece.data), take_shard, error);
+}
+
+/* Goes on to the next entry that has bytes in the file, or ends. */
+static int want_image(struct snapshot_reader *reader, struct error *error)
+{
+    while (reader->next_entry < reader->header.entry_count) {
+        size_t index = reader->next_entry++;
+        const struct snapshot_entry *entry = reader->entry = &reader->header.entries[index];
+
+        if (entry->kind == SNAPSHOT_RUN) {
+            reader->digest = 0;
+            reader->shards_left = entry->shards;
+            return want_shard(reader, error);
+        }
+        if (entry->first == index) {
+            reader->digest = entry->offset;
+            return want_block(reader, error);
+        }
+    }
+    reader->stage = NULL;
+    return 0;
+}
+
+static int take_padding(struct snapshot_reader *reader, struct error *error)
+{
+    for (size_t i = 0; i < reader->piece.size; i++)
+        if (reader->piece.data[i] != 0)
+            return damaged(reader, "its padding is not zeros", error);
+    drop_piece(reader);
+    return want_image(reader, error);
 }
 
 static int take_header(struct snapshot_reader *reader, struct error *error)
 {
-    struct span header = buffer_span(&reader->piece);
-
-    if (load64(header.data + SNAPSHOT_AT_CHECKSUM) != snapshot_header_checksum(header))
-        return damaged(reader, "its header does not match its checksum", error);
-    reader->seed = load64(header.data + SNAPSHOT_AT_SEED);
-    reader->shards_left = load64(header.data + SNAPSHOT_AT_SHARDS);
-    reader->stated_digest = load64(header.data + SNAPSHOT_AT_DIGEST);
-
-    int r = schema_parse(span_from(header, SNAPSHOT_AT_SCHEMA), &reader->schema, error);
+    int r = snapshot_header_finish(&reader->header, reader->piece.data, error);
 
     if (r < 0)
-        return error_prefix(error, r, "the snapshot's schema: ");
-    if (reader->shards_left > 0 && reader->schema->naming == NAMING_UNBOUND)
-        return damaged(reader, "it has rows but no columns", error);
-    return end_piece(reader, error);
+        return r;
+    if (reader->header.format > 1)
+        return want_padding(reader, error);
+    drop_piece(reader);
+    reader->shards_left = reader->header.shards;
+    return want_shard(reader, error);
 }
 
 static int take_header_prefix(struct snapshot_reader *reader, struct error *error)
 {
-    const char *header = reader->piece.data;
-    uint64_t version = load64(header + SNAPSHOT_AT_VERSION);
+    int r = snapshot_header_start(&reader->header, reader->piece.data, error);
 
-    if (load64(header) != load64(SNAPSHOT_MAGIC) || version == 0)
-        return damaged(reader, "it does not start as a snapshot does", error);
-    if (version > SNAPSHOT_VERSION)
-        return error_set(error, -EBADMSG,
-                         "the snapshot has format version %" PRIu64 ", but this dictfs reads "
-                         "version %d: it is from a newer dictfs, or damaged",
-                         version, SNAPSHOT_VERSION);
-    reader->file_size = load64(header + SNAPSHOT_AT_FILE_SIZE);
-    return want_piece(reader, load64(header + SNAPSHOT_AT_HEADER_SIZE), take_header, error);
+    return r < 0 ? r : want(reader, reader->header.size, take_header, error);
 }
 
 int snapshot_reader_new(struct batch *batch, struct grant *grant, struct snapshot_reader **result,
@@ -203,7 +296,7 @@ void snapshot_reader_free(struct snapshot_reader *reader)
 {
     if (!reader)
         return;
-    schema_unrefp(&reader->schema);
+    snapshot_header_free(&reader->header);
     buffer_free(&reader->piece);
     buffer_free(&reader->records);
     free(reader);
@@ -238,8 +331,7 @@ int snapshot_reader_end(struct snapshot_reader *reader, const struct schema **sc
                         struct error *error)
 {
     if (reader->stage)
-        return error_set(error, -EBADMSG, "the snapshot is cut short after %" PRIu64 " bytes",
-                         reader->offset + reader->piece.size);
-    *schema = schema_ref(reader->schema);
+        return snapshot_cut_short(reader->offset + reader->piece.size, error);
+    *schema = schema_ref(reader->header.schema);
     return 0;
 }

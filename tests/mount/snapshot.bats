@@ -89,7 +89,7 @@ take_snapshot() {
     done
     logged mnt/wide 'cut.dict.*cut short'
     logged mnt/wide 'flipped.dict.*does not match its checksum'
-    logged mnt/wide 'newer.dict.*format version 257'
+    logged mnt/wide 'newer.dict.*format version 258'
     run ! cp table.dict mnt/wide/load/
     holds mnt/wide/export/rows.tsv $'a\tb\tc'
 }

@@ -1,5 +1,6 @@
 /* A snapshot gives back its version, and any change to its bytes is refused. */
-#include "loader/snapshot/snapshot_format.h"
+#include "loader/snapshot/snapshot.h"
+#include "loader/snapshot/snapshot_view.h"
 #include "tests/unit/script.h"
 
 /* Makes "a", in runs that overwrite and delete each other's rows, and takes its snapshot. */
@@ -119,19 +120,103 @@ static size_t header_size(struct span file)
     return load64(file.data + SNAPSHOT_AT_HEADER_SIZE);
 }
 
-static void shards_out_of_order_are_refused(void **state)
+/* Opens a snapshot where it lies, and reads every row's key. Returns their number. */
+static int64_t count_in_place(struct span file, struct error *error)
+{
+    CLEANUP(image_unrefp) struct image *image = NULL;
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(arena_free) struct arena scratch = {.grant = NULL};
+    struct cell key;
+    struct hit hit;
+    int64_t rows = 0;
+
+    assert_done(image_view(file, "the snapshot", &image, error), *error);
+
+    int r = snapshot_view(image, &version, error);
+    struct version_cursor cursor = {.version = version};
+
+    while (r >= 0 && (r = version_next(&cursor, &key, &hit, 1, &scratch, error)) > 0)
+        rows++;
+    if (r < 0)
+        return r;
+    assert_int_equal(rows, version->rows);
+    return rows;
+}
+
+/* Whether a byte is one that reading in place has no use for: padding, or a final checksum. */
+static bool lies_between_images(const struct snapshot_header *header, size_t at)
+{
+    for (size_t i = 0; i < header->entry_count; i++)
+        if (at - header->entries[i].offset < header->entries[i].size)
+            return false;
+    return at >= header->size;
+}
+
+static void it_is_read_in_place_unless_it_is_damaged(void **state)
+{
+    CLEANUP(buffer_free) struct buffer file = {.data = NULL};
+    CLEANUP(snapshot_header_free) struct snapshot_header header = {.schema = NULL};
+    struct fixture *fixture = *state;
+    struct error *error = &fixture->error;
+
+    prepare(fixture, &file);
+    assert_done(snapshot_header_start(&header, file.data, error), *error);
+    assert_done(snapshot_header_finish(&header, file.data, error), *error);
+    assert_int_equal(count_in_place(buffer_span(&file), error), 149);
+    for (size_t at = 0; at < file.size; at++) {
+        uint8_t *byte = (uint8_t *)&file.data[at], bit = (uint8_t)(1U << at % 8);
+
+        assert_int_equal(count_in_place((struct span){file.data, at}, error), -EBADMSG);
+        *byte ^= bit;
+
+        int64_t rows = count_in_place(buffer_span(&file), error);
+
+        assert_true(lies_between_images(&header, at) ? rows == 149 : rows < 0);
+        *byte ^= bit;
+    }
+}
+
+/* Lays the shards of a snapshot out in format 1, with the first one last if `turned`. */
+static void make_format_1(struct span file, const char *settings, bool turned, struct buffer *out)
+{
+    CLEANUP(snapshot_header_free) struct snapshot_header header = {.schema = NULL};
+    CLEANUP(buffer_free) struct buffer shards = {.data = NULL};
+    uint64_t digest = 0, count = 0;
+    struct error error;
+
+    assert_done(snapshot_header_start(&header, file.data, &error), error);
+    assert_done(snapshot_header_finish(&header, file.data, &error), error);
+    for (size_t i = 0; i < header.entry_count; i++) {
+        const char *shard = file.data + header.entries[i].offset;
+
+        for (size_t left = header.entries[i].shards; left > 0; left--, count++) {
+            buffer_put(&shards, (struct span){shard, shard_stated_size(shard)});
+            digest = snapshot_digest(digest, shard_stated_checksum(shard));
+            shard += shard_stated_size(shard);
+        }
+    }
+    buffer_put(out, (struct span){file.data, SNAPSHOT_AT_SCHEMA});
+    buffer_put(out, span_of(settings));
+    store64(out->data + SNAPSHOT_AT_VERSION, 1);
+    store64(out->data + SNAPSHOT_AT_HEADER_SIZE, out->size);
+    store64(out->data + SNAPSHOT_AT_FILE_SIZE, out->size + shards.size);
+    store64(out->data + SNAPSHOT_AT_SHARDS, count);
+    store64(out->data + SNAPSHOT_AT_DIGEST, digest);
+    store64(out->data + SNAPSHOT_AT_CHECKSUM, snapshot_header_checksum(buffer_span(out)));
+
+    size_t first = turned ? shard_stated_size(shards.data) : 0;
+
+    buffer_put(out, span_from(buffer_span(&shards), first));
+    buffer_put(out, (struct span){shards.data, first});
+}
+
+static void shards_of_format_1_out_of_order_are_refused(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL}, turned = {.data = NULL};
     struct fixture *fixture = *state;
 
     prepare(fixture, &file);
-
-    struct span whole = buffer_span(&file), shards = span_from(whole, header_size(whole));
-    size_t first = shard_stated_size(shards.data);
-
-    buffer_put(&turned, (struct span){whole.data, header_size(whole)});
-    buffer_put(&turned, span_from(shards, first));
-    buffer_put(&turned, (struct span){shards.data, first});
+    make_format_1(buffer_span(&file), "columns k v\n", true, &turned);
     assert_refused(fixture, buffer_span(&turned), "not the ones that its header lists");
 }
 
@@ -139,14 +224,18 @@ static void assert_refused_under(struct fixture *fixture, struct span file, cons
                                  const char *cause)
 {
     CLEANUP(buffer_free) struct buffer forged = {.data = NULL};
-    struct span shards = span_from(file, header_size(file));
+    size_t list = load64(file.data + SNAPSHOT_AT_ENTRIES) * SNAPSHOT_ENTRY_SIZE;
+    struct span images = span_from(file, snapshot_align(header_size(file)));
 
     buffer_put(&forged, (struct span){file.data, SNAPSHOT_AT_SCHEMA});
     buffer_put(&forged, span_of(settings));
+    buffer_put(&forged, (struct span){file.data + header_size(file) - list, list});
     store64(forged.data + SNAPSHOT_AT_HEADER_SIZE, forged.size);
-    store64(forged.data + SNAPSHOT_AT_FILE_SIZE, forged.size + shards.size);
+    store64(forged.data + SNAPSHOT_AT_FILE_SIZE, snapshot_align(forged.size) + images.size);
     store64(forged.data + SNAPSHOT_AT_CHECKSUM, snapshot_header_checksum(buffer_span(&forged)));
-    buffer_put(&forged, shards);
+    while (forged.size % SNAPSHOT_ALIGNMENT != 0)
+        buffer_put_byte(&forged, 0);
+    buffer_put(&forged, images);
     assert_refused(fixture, buffer_span(&forged), cause);
 }
 
@@ -169,7 +258,8 @@ int main(void)
         WITH_STORE(it_restores_the_same_wherever_writes_cut_it),
         WITH_STORE(it_reads_the_same_from_any_offset),
         WITH_STORE(a_flipped_bit_a_cut_or_an_added_byte_is_refused),
-        WITH_STORE(shards_out_of_order_are_refused),
+        WITH_STORE(it_is_read_in_place_unless_it_is_damaged),
+        WITH_STORE(shards_of_format_1_out_of_order_are_refused),
         WITH_STORE(rows_that_do_not_fit_the_schema_are_refused_despite_good_checksums),
     };
 
