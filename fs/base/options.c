@@ -47,6 +47,7 @@ struct setting {
     int (*read)(const struct setting *setting, const char *text, void *to, struct error *error);
     size_t offset;
     uint64_t least, most;
+    bool for_libfuse_too;
 };
 
 static int read_flag(UNUSED const struct setting *setting, const char *text, void *to,
@@ -146,6 +147,7 @@ static const struct setting settings[] = {
     {SETTING(answer_timeout, .read = read_count, .least = 1, .most = UINT32_MAX)},
     {SETTING(node_cache, .read = read_size, .least = 64 * KIB)},
     {SETTING(max_threads, .read = read_count, .least = 2, .most = 100000)},
+    {SETTING(max_read, .read = read_count, .most = UINT32_MAX, .for_libfuse_too = true)},
     {SETTING(old_kernel, .read = read_flag)},
     {SETTING(no_proc, .read = read_flag)},
 };
@@ -179,7 +181,9 @@ static int read_option(struct options *options, const char *option, struct error
 
         int r = at->read(at, value, (char *)options + at->offset, error);
 
-        return r < 0 ? error_prefix(error, r, "option %s: ", option) : 0;
+        if (r < 0)
+            return error_prefix(error, r, "option %s: ", option);
+        return at->for_libfuse_too ? pass_on(options, option, error) : 0;
     }
     for (size_t i = 0; i < ARRAY_SIZE(ignored); i++)
         if (span_equal(name, span_of(ignored[i])))

@@ -20,6 +20,7 @@ struct options {
     uint64_t staged_timeout, answer_timeout; /* seconds */
     uint64_t node_cache;
     uint64_t max_threads;
+    uint64_t max_read; /* 0 for no limit */
     bool old_kernel, no_proc;
 
     struct fuse_args for_libfuse;

@@ -3,8 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -15,12 +18,19 @@
 #define FIELD_EXIT_STATUS 52
 #define FLAG_SIGNALED 0x400
 
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+/* The signals that do not end a process which leaves them to their default action. */
+#define HARMLESS_SIGNALS                                                                     \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | \
+     SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+
 struct path {
     char text[48];
 };
 
 struct page {
-    char text[2048];
+    char text[4096];
 };
 
 static struct path path_of(pid_t thread, const char *name)
@@ -52,6 +62,13 @@ static long status_field(const struct page *status, const char *label)
     return line ? strtol(line + strlen(label), NULL, 10) : -1;
 }
 
+static uint64_t status_signals(const struct page *status, const char *label)
+{
+    const char *line = strstr(status->text, label);
+
+    return line ? strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
 static uint64_t stat_field(const struct page *stat, unsigned field)
 {
     /* The command's name, before this bracket, may hold anything. */
@@ -75,12 +92,49 @@ bool process_read(pid_t thread, struct process *process)
 
     if (!thread || !read_page(path_of(thread, "status").text, &status))
         return false;
+
+    uint64_t pending =
+        (status_signals(&status, "\nSigPnd:") | status_signals(&status, "\nShdPnd:")) &
+        ~status_signals(&status, "\nSigBlk:") & ~status_signals(&status, "\nSigIgn:");
+
     *process = (struct process){
         .id = (pid_t)status_field(&status, "\nTgid:"),
         .parent = (pid_t)status_field(&status, "\nPPid:"),
+        .threads = (unsigned)status_field(&status, "\nThreads:"),
+        .asleep = !strstr(status.text, "\nState:\tR") && !strstr(status.text, "\nState:\tD"),
         .exiting = status_field(&status, "\nFDSize:") == 0,
+        .doomed = pending & ~status_signals(&status, "\nSigCgt:") & ~HARMLESS_SIGNALS,
+        .interrupted = pending & SIGNAL_BIT(SIGINT),
     };
+    sscanf(status.text, "Name:\t%15[^\n]", process->name);
     return true;
+}
+
+bool process_exists(pid_t id)
+{
+    return id > 0 && (tgkill(id, id, 0) == 0 || errno == EPERM);
+}
+
+bool process_has_thread(pid_t thread)
+{
+    return thread > 0 && (sched_getscheduler(thread) >= 0 || errno != ESRCH);
+}
+
+uint64_t process_cpu_time(pid_t id)
+{
+    struct timespec time = {0};
+    clockid_t clock;
+
+    if (clock_getcpuclockid(id, &clock) == 0)
+        clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+size_t process_descriptor_count(pid_t thread)
+{
+    struct stat folder;
+
+    return stat(path_of(thread, "fd").text, &folder) == 0 ? (size_t)folder.st_size : 0;
 }
 
 bool process_is_runnable(pid_t thread)
@@ -136,15 +190,32 @@ bool process_was_killed(pid_t thread)
     return WIFSIGNALED(status) || !process_is_inspectable(thread);
 }
 
+bool process_is_opening(pid_t thread)
+{
+    struct page call;
+
+    if (!thread || !read_page(path_of(thread, "syscall").text, &call))
+        return false;
+
+    long number = strtol(call.text, NULL, 10);
+
+#ifdef SYS_open
+    if (number == SYS_open)
+        return true;
+#endif
+    return number == SYS_openat;
+}
+
+/* 1 if the descriptor of this name has the file open for writing, 0 if not, or -EACCES. */
 static int descriptor_writes(int folder, const char *name, struct file_identity file)
 {
     struct statx target;
     struct stat link;
 
     /* Without DONT_SYNC this could send a request, to us or to a server that is down. */
-    if (statx(folder, name, AT_STATX_DONT_SYNC, STATX_INO, &target) < 0)
+    if (statx(folder, name, AT_STATX_DONT_SYNC, STATX_INO | STATX_ATIME, &target) < 0)
         return errno == EACCES ? -EACCES : 0;
-    if (target.stx_ino != file.inode ||
+    if (target.stx_ino != file.inode || target.stx_atime.tv_nsec != file.serial ||
         makedev(target.stx_dev_major, target.stx_dev_minor) != file.device)
         return 0;
 
@@ -152,20 +223,41 @@ static int descriptor_writes(int folder, const char *name, struct file_identity 
     return fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0 && (link.st_mode & S_IWUSR);
 }
 
-int process_holds(pid_t thread, struct file_identity file)
+int process_find_descriptor(pid_t thread, struct file_identity file)
 {
     DIR *folder = opendir(path_of(thread, "fd").text);
     bool refused = false;
-    int r = 0;
+    int found = -ENOENT;
 
     if (!folder)
-        return errno == ENOENT || errno == ESRCH ? 0 : -EACCES;
-    for (const struct dirent *entry; r <= 0 && (entry = readdir(folder));) {
-        r = entry->d_name[0] == '.' ? 0 : descriptor_writes(dirfd(folder), entry->d_name, file);
+        return process_has_thread(thread) ? -EACCES : -ENOENT;
+    for (const struct dirent *entry; found < 0 && (entry = readdir(folder));) {
+        int r = entry->d_name[0] == '.' ? 0 : descriptor_writes(dirfd(folder), entry->d_name, file);
+
         refused |= r < 0;
+        if (r > 0)
+            found = (int)strtol(entry->d_name, NULL, 10);
     }
     closedir(folder);
 
     /* A refusal may come from some other user's mount, and say nothing of the process. */
-    return r > 0 ? 1 : refused && !process_is_inspectable(thread) ? -EACCES : 0;
+    return found < 0 && refused && !process_is_inspectable(thread) ? -EACCES : found;
+}
+
+int process_find_descriptor_in(pid_t thread, struct file_identity file, size_t first, size_t count)
+{
+    int folder = open(path_of(thread, "fd").text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int found = -ENOENT;
+
+    if (folder < 0)
+        return -EACCES;
+    for (size_t number = first; found < 0 && number < first + count; number++) {
+        char name[24];
+
+        snprintf(name, sizeof(name), "%zu", number);
+        if (descriptor_writes(folder, name, file) > 0)
+            found = (int)number;
+    }
+    close(folder);
+    return found;
 }

@@ -54,12 +54,13 @@ int daemon_start(struct daemon *daemon, struct options *options, struct error *e
     };
     handles_init(&mount->handles);
     mounted_table_init(&mount->mounted_table);
+    misses_init(&mount->misses);
     logs_init(&mount->logs);
     hints_init(&mount->hints);
     upload_table_init(mount->uploads);
     key_lists_init(mount->key_lists);
     reclaimer_init(&daemon->reclaimer);
-    workers_init(&daemon->workers, options->max_threads);
+    workers_init(&mount->workers, options->max_threads);
 
     if (nodes_init(&mount->nodes, &root_kind, options->node_cache) < 0)
         return error_set(error, -ENOMEM, "out of memory");
@@ -74,7 +75,7 @@ int daemon_start(struct daemon *daemon, struct options *options, struct error *e
         return r;
     if (!kernel_mount(&mount->kernel, options->mountpoint))
         return mountpoint_explain(options, error);
-    r = workers_start(&daemon->workers, mount->kernel.session);
+    r = workers_start(&mount->workers, mount->kernel.session);
     if (r == 0)
         r = reclaimer_start(&daemon->reclaimer);
     return r < 0 ? error_set(error, r, "cannot start a thread: %s", strerror(-r)) : 0;
@@ -88,12 +89,13 @@ void daemon_stop(struct daemon *daemon)
     reclaimer_stop(&daemon->reclaimer);
     upload_table_await_commits(mount->uploads, &(struct scope){.everything = true});
 
-    workers_stop(&daemon->workers);
+    workers_stop(&mount->workers);
     kernel_close(&mount->kernel);
 
     handles_close_all(&mount->handles);
     upload_table_expire(mount->uploads, UINT64_MAX);
     key_lists_expire(mount->key_lists, UINT64_MAX);
+    misses_free(&mount->misses);
     nodes_free(&mount->nodes);
     mounted_table_free(&mount->mounted_table);
     log_clear(&mount->logs, &mount->logs.of_mount);

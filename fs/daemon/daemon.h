@@ -1,9 +1,8 @@
-/* The daemon: a mount, the tables that it points to, and the threads that serve it. */
+/* The daemon: a mount, the tables that it points to, and the thread that cleans up after it. */
 #pragma once
 
 #include "fs/daemon/reclaimer.h"
 #include "fs/fuse/mount.h"
-#include "fs/fuse/workers.h"
 #include "fs/tree/key_list.h"
 #include "fs/upload/table.h"
 
@@ -11,7 +10,6 @@ struct daemon {
     struct mount mount;
     struct upload_table uploads;
     struct key_lists key_lists;
-    struct workers workers;
     struct reclaimer reclaimer;
 };
 

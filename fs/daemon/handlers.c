@@ -34,7 +34,11 @@ static struct node *node_after_commits(const struct request *request, fuse_ino_t
 
 static double attributes_life(const struct node *node)
 {
-    return node->frozen ? LASTING : node->kind->is_folder ? FOLDER_ATTRIBUTES_LIFE : 0;
+    if (!node->kind->is_folder)
+        return node->frozen ? LASTING : 0;
+    if (node->mounted && name_cache_awaits_restart(&node->mounted->names))
+        return 0;
+    return FOLDER_ATTRIBUTES_LIFE;
 }
 
 static struct fuse_entry_param describe_entry(struct mount *mount, struct entry entry)
@@ -106,7 +110,7 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 {
     struct mount *mount = context;
 
-    kernel_negotiate(&mount->kernel, connection, mount->options->old_kernel);
+    kernel_negotiate(&mount->kernel, connection, mount->options);
 }
 
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
@@ -140,6 +144,8 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
     REQUEST(request, req);
     const struct node *node = node_at(&request, id);
 
+    if (node->kind->is_folder)
+        name_cache_resume(&request, node);
     reply_attributes(&request, node->kind->is_folder && node_is_orphan(node) ? -ESTALE : 0, node);
 }
 
@@ -174,7 +180,8 @@ static void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t
     struct node *folder = node_at(&request, parent);
     const struct kind *kind = folder->kind;
     struct entry entry = {0};
-    int r = kind->make_folder ? kind->make_folder(&request, folder, name, mode) : -EPERM;
+    int r = kind->make_folder ? kind->make_folder(&request, folder, name, mode & ~request.umask)
+                              : -EPERM;
 
     if (r == 0)
         r = kind->lookup(&request, folder, name, &entry);
@@ -190,20 +197,26 @@ static void on_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
                    folder->kind->remove ? -folder->kind->remove(&request, folder, name) : EPERM);
 }
 
+static bool may_move(const struct node *from, const struct node *to)
+{
+    return from == to || (from->kind->is_holding_folder && from->parent == to) ||
+           (to->kind->is_holding_folder && to->parent == from);
+}
+
 static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned flags)
 {
     REQUEST(request, req);
-    struct node *folder = node_after_commits(&request, parent);
+    struct move move = {node_after_commits(&request, parent), node_at(&request, new_parent), name, new_name, .replace = !flags};
     int r = -EPERM;
 
     /* Not EXDEV, which mv would take as a reason to copy and then delete. */
-    if (parent != new_parent)
-        request_refuse(&request, folder, r, "%.255s: nothing can move to another folder", name);
+    if (!may_move(move.from, move.to))
+        request_refuse(&request, move.from, r, "%.255s: nothing can move to another folder", name);
     else if (flags & ~(unsigned)RENAME_NOREPLACE)
         r = -EINVAL;
-    else if (folder->kind->rename)
-        r = folder->kind->rename(&request, folder, name, new_name, !flags);
+    else if (move.to->kind->rename)
+        r = move.to->kind->rename(&request, &move);
     fuse_reply_err(req, -r);
 }
 
@@ -287,8 +300,6 @@ static void on_flush(fuse_req_t req, UNUSED fuse_ino_t id, struct fuse_file_info
         fuse_reply_err(req, 0);
         return;
     }
-
-    HOLD(&handle->lock);
     fuse_reply_err(req, -handle->type->flush(handle, &request));
 }
 

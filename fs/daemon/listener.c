@@ -13,31 +13,32 @@ static bool outdates_rows(const struct catalog_event *event)
     return event->kind == EVENT_ROW || event->kind == EVENT_ROWS || event->kind == EVENT_ACCESS;
 }
 
+/* Takes a reference that after_change gives back. An announcement cannot fail, so this insists. */
 static void before_change(void *context, const struct catalog_event *event)
 {
-    struct mount *mount = context;
+    struct mounted_dictionary *mounted;
 
+    while (!(mounted = mounted_of(context, event->dictionary)))
+        usleep(10000);
     if (outdates_rows(event))
-        mounted_begin_change(mount, event->dictionary, event->kind == EVENT_ROW);
+        name_cache_begin_change(&mounted->names);
 }
 
 static void after_change(void *context, const struct catalog_event *event)
 {
     struct mount *mount = context;
-
-    if (outdates_rows(event))
-        mounted_end_change(mount, event->dictionary);
-    if (event->kind != EVENT_ACCESS && event->kind != EVENT_DROPPED)
-        return;
-
     CLEANUP(mounted_unrefp)
     struct mounted_dictionary *mounted = mounted_of(mount, event->dictionary);
 
-    if (!mounted)
-        return;
+    mounted_unref(mounted);
+    if (event->kind == EVENT_ROW)
+        name_cache_pause(&mounted->names);
+    if (outdates_rows(event))
+        name_cache_end_change(&mounted->names);
     if (event->kind == EVENT_DROPPED && !dictionary_is_listed(event->dictionary))
         upload_table_drop_dictionary(mount->uploads, mounted);
-    dictionary_folder_expire(mounted);
+    if (event->kind == EVENT_ACCESS || event->kind == EVENT_DROPPED)
+        dictionary_folder_expire(mounted);
 }
 
 struct catalog_listener listener_for(struct mount *mount)

@@ -44,7 +44,8 @@ static bool is_dead(const char *path)
 {
     struct statfs facts;
 
-    return statfs(path, &facts) < 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+    return statfs(path, &facts) < 0 &&
+           (errno == ENOTCONN || errno == ECONNABORTED || errno == ECONNREFUSED);
 }
 
 static bool detach(char *path)

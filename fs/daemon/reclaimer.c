@@ -56,6 +56,7 @@ static void *reclaim(void *reclaimer)
             continue;
         next_round = now + SECOND;
         upload_table_expire(mount->uploads, now);
+        misses_make_room(mount, now);
         key_lists_expire(mount->key_lists, now);
 
         /* free() returns only the top of a heap to the system, and not the holes in it. */

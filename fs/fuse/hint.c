@@ -2,9 +2,6 @@
 
 #include "fs/fuse/mount.h"
 
-/* Long enough for a busy machine to come to the next request of the same step. */
-#define LIFE (10 * SECOND)
-
 void hints_init(struct hints *hints)
 {
     *hints = (struct hints){.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -40,7 +37,7 @@ void hint_set(const struct request *request, enum hint hint, const struct node *
             note = &ring->notes[i];
     if (!note)
         note = &ring->notes[ring->next++ % ARRAY_SIZE(ring->notes)];
-    *note = (struct hint_entry){subject, now + LIFE};
+    *note = (struct hint_entry){subject, now + HINT_LIFE};
     ring->busy_until = note->until;
 }
 

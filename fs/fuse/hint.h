@@ -6,11 +6,16 @@
 
 #include "fs/fuse/request.h"
 
+/* Long enough for a busy machine to come to the next request of the same step. */
+#define HINT_LIFE (10 * SECOND)
+
 enum hint {
-    HINT_WRITE,  /* was sent to look a file up again, and is owed a blank node */
-    HINT_CREATE, /* was told that a name is free, and may count on that with O_EXCL */
-    HINT_DROP,   /* is part way through rm -r of a dictionary */
-    HINT_SWAP,   /* was sent to start mv -T over, and must not see the dictionary it replaces */
+    HINT_WRITE,   /* was sent to look a file up again, and is owed a blank node */
+    HINT_CREATE,  /* was told that a name is free, and may count on that with O_EXCL */
+    HINT_DROP,    /* is part way through rm -r of a dictionary */
+    HINT_SWAP,    /* was sent to start mv -T over, and must not see the dictionary it replaces */
+    HINT_RESTART, /* was sent to start a removal or rename over, with its folder unlocked */
+    HINT_HOLD, /* has made a holding folder, and is about to move a file into it */
     HINTS,
 };
 

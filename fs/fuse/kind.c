@@ -52,7 +52,7 @@ void kind_describe(struct mount *mount, const struct node *node, struct stat *at
         .st_size = (off_t)size,
         .st_blksize = (blksize_t)block_size(mount, node),
         .st_blocks = (blkcnt_t)howmany(size, STAT_BLOCK), /* or cp would look for holes */
-        .st_atim = changed,
+        .st_atim = {changed.tv_sec, node->serial},        /* see struct file_identity */
         .st_mtim = changed,
         .st_ctim = changed,
     };

@@ -16,8 +16,16 @@ struct entry {
     bool lasting;      /* whether the kernel may keep the answer */
 };
 
+/* A rename. It stays in one folder, or goes between one and its holding folder. */
+struct move {
+    struct node *from, *to;
+    const char *name, *new_name;
+    bool replace;
+};
+
 struct kind {
     bool is_folder;
+    bool is_holding_folder; /* for files on their way to its parent */
     bool takes_uploads; /* so it asks for large writes */
 
     /* The R_OK, W_OK and X_OK bits for those who may read the dictionary, and who may write it. */
@@ -33,9 +41,11 @@ struct kind {
     int (*list)(struct request *request, struct node *folder, struct listing *listing);
     int (*make_folder)(struct request *request, struct node *folder, const char *name, mode_t mode);
     int (*remove)(struct request *request, struct node *folder, const char *name);
-    int (*rename)(struct request *request, struct node *folder, const char *name,
-                  const char *new_name, bool replace);
+    int (*rename)(struct request *request, const struct move *move); /* into this folder */
     const struct kind *new_files; /* the kind of a file that is created here */
+
+    /* Whether a new file is an editor's temporary one instead. */
+    bool (*is_temporary)(const char *name, int flags, mode_t mode);
 
     /* Files. A reader of a frozen node gets no handle. */
     int (*measure)(struct request *request, struct node *node, uint64_t *size);

@@ -10,6 +10,7 @@
 #include "fs/fuse/kernel.h"
 #include "fs/fuse/mounted.h"
 #include "fs/fuse/node.h"
+#include "fs/fuse/workers.h"
 
 struct mount {
     const struct options *options;
@@ -24,7 +25,9 @@ struct mount {
     struct access root_access;
 
     struct kernel kernel;
+    struct workers workers;
     struct nodes nodes;
+    struct misses misses;
     struct handles handles;
     struct mounted_table mounted_table;
     struct logs logs;

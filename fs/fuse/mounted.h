@@ -1,11 +1,12 @@
 /*
- * The mount's own state for one dictionary: its log, and whether the kernel may have cached any of
- * its rows. It lasts while the dictionary is listed or anything refers to it.
+ * The mount's own state for one dictionary: its log, and the names that the kernel has cached.
+ * It lasts while the dictionary is listed or anything refers to it.
  */
 #pragma once
 
 #include "dict/catalog/dictionary.h"
 #include "fs/base/log.h"
+#include "fs/fuse/name_cache.h"
 #include "loader/write/export.h"
 
 struct mount;
@@ -16,11 +17,9 @@ struct mounted_dictionary {
     struct log log;
     _Atomic uint64_t unlistable; /* the version last logged as too large to list, plus 1 */
     struct export_sizes export_sizes;
-
-    pthread_mutex_t lock; /* held while the kernel is told of a change */
-    _Atomic bool cached;
-    _Atomic unsigned changes; /* under way */
-    _Atomic uint64_t uncached_until;
+    struct name_cache names;
+    _Atomic unsigned temporaries; /* editors' files, which a lookup in keys/ must then look for */
+    _Atomic bool schema_refused;  /* at a close, and so perhaps unnoticed */
 
     /* Under the table's lock. */
     size_t references;
@@ -32,8 +31,8 @@ struct mounted_table {
     struct mounted_dictionary *buckets[4096];
 };
 
-void mounted_table_init(struct mounted_table *mounted_table);
-void mounted_table_free(struct mounted_table *mounted_table);
+void mounted_table_init(struct mounted_table *table);
+void mounted_table_free(struct mounted_table *table);
 
 /* A reference to a dictionary's state, or NULL. Whoever drops a dictionary must hold one. */
 struct mounted_dictionary *mounted_of(struct mount *mount, struct dictionary *dictionary);
@@ -44,13 +43,3 @@ int mounted_find(struct mount *mount, const char *name, struct mounted_dictionar
 struct mounted_dictionary *mounted_ref(struct mounted_dictionary *mounted);
 void mounted_unref(struct mounted_dictionary *mounted);
 DEFINE_CLEANUP(struct mounted_dictionary *, mounted_unref)
-
-/* Whether the kernel may keep the answer to a lookup. Ask before pinning the version. */
-bool mounted_may_cache(struct mounted_dictionary *mounted);
-
-/*
- * Makes the kernel ask again for every row, and keep none until the change ends. A change of
- * `one_row` is seldom the last, so rows then stay out of the cache for a while longer.
- */
-void mounted_begin_change(struct mount *mount, struct dictionary *dictionary, bool one_row);
-void mounted_end_change(struct mount *mount, struct dictionary *dictionary);

@@ -73,6 +73,7 @@ static struct node *add_node(struct nodes *nodes, const struct node_spec *spec, 
         .inode = inode,
         .size = spec->size,
         .user = spec->user,
+        .serial = spec->serial,
         .frozen = spec->content,
         .references = 1,
     };
@@ -95,7 +96,8 @@ struct node *nodes_make(struct nodes *nodes, const struct node_spec *spec)
 
 struct node *nodes_make_blank(struct nodes *nodes, struct node_spec spec)
 {
-    spec.inode = scramble(nodes->seed + ++nodes->serial) >> 1;
+    /* It is shown as a count of nanoseconds. */
+    spec.serial = (uint32_t)(nodes->serial++ % (SECOND - 1) + 1);
 
     struct node *node = nodes_make(nodes, &spec);
 
@@ -165,6 +167,14 @@ void nodes_unshare(struct nodes *nodes, const struct node *parent, const char *n
     unchain(place_of(nodes, parent, name, nodes_inode(nodes, parent, name)));
 }
 
+struct node *nodes_ref(struct nodes *nodes, struct node *node)
+{
+    HOLD(&nodes->lock);
+
+    node->references++;
+    return node;
+}
+
 /* Takes out a node if nothing holds it, and so on upwards. Returns the first that stays. */
 static struct node *take_out(struct nodes *nodes, struct node *node, uint64_t count)
 {
@@ -174,6 +184,8 @@ static struct node *take_out(struct nodes *nodes, struct node *node, uint64_t co
     for (; node != nodes->root && !node->references && !node->children; node = node->parent) {
         if (node->shared)
             unchain(place_of(nodes, node->parent, node->name, node->inode));
+        if (node->cached.next)
+            link_remove(&node->cached);
         link_remove(&node->link);
         nodes->bytes -= node_bytes(node);
         node->parent->children--;

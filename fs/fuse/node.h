@@ -20,7 +20,8 @@ struct node {
         *mounted;   /* NULL outside any dictionary; the dictionary's own node holds it */
     uint64_t inode; /* of the path, so that stat and a later fstat agree */
     _Atomic uint64_t size;
-    uid_t user; /* whose lookup made it */
+    uid_t user;      /* whose lookup made it */
+    uint32_t serial; /* of the upload that it shows, or 0 */
     bool frozen;
     _Atomic bool blank;   /* made for one writer, who has not opened it yet */
     _Atomic bool stored;  /* the page cache has had the content */
@@ -32,6 +33,7 @@ struct node {
     uint64_t references; /* the kernel's lookups, and ours */
     struct node *chain;
     struct link link;
+    struct link cached; /* in its dictionary's name cache, or zeroed */
 
     char name[]; /* and after its terminator, a frozen node's content */
 };
@@ -57,6 +59,7 @@ struct node_spec {
     struct mounted_dictionary
         *mounted;   /* only for a dictionary's own folder, which takes a reference */
     uint64_t inode; /* 0 for that of the path */
+    uint32_t serial;
     uint64_t size;
     const char *content; /* `size` bytes, for a frozen node */
     uid_t user;
@@ -70,12 +73,13 @@ struct node *nodes_make(struct nodes *nodes, const struct node_spec *spec);
 struct node *nodes_share(struct nodes *nodes, const struct node_spec *spec);
 struct node *nodes_find(struct nodes *nodes, const struct node *parent, const char *name);
 
-/* A fresh node with an inode of its own, by which its writer's descriptors can be told. */
+/* A fresh node with a serial of its own, by which its writer's descriptors can be told. */
 struct node *nodes_make_blank(struct nodes *nodes, struct node_spec spec);
 
 /* The kernel takes a removed folder for dead, so the name must come back as another node. */
 void nodes_unshare(struct nodes *nodes, const struct node *parent, const char *name);
 
+struct node *nodes_ref(struct nodes *nodes, struct node *node);
 void nodes_unref(struct nodes *nodes, struct node *node, uint64_t count);
 
 /* References to the oldest nodes without children, until their bytes use up `excess`. */

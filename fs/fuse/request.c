@@ -14,6 +14,7 @@ struct request request_of(struct fuse_req *reply_to)
         .reply_to = reply_to,
         .user = caller->uid,
         .group = caller->gid,
+        .umask = caller->umask,
         .thread = mount->sees_processes ? caller->pid : 0,
     };
 }

@@ -11,6 +11,7 @@ struct request {
     struct fuse_req *reply_to;
     uid_t user;
     gid_t group;
+    mode_t umask; /* of a request that creates something; the kernel has not applied it */
     pid_t thread; /* 0 if we cannot see the caller */
 
     /* The caller's other groups, read when first needed. */

@@ -104,18 +104,23 @@ static bool start_listening(struct worker *worker, bool after_large_request)
     return true;
 }
 
-static void stop_listening(struct worker *worker)
+static void ensure_listener(struct workers *workers)
 {
-    struct workers *workers = worker->workers;
-    HOLD(&workers->lock);
-
-    link_remove(&worker->link);
-    if (--workers->listening > 0 || workers->stopping)
+    if (workers->listening > 0 || workers->stopping)
         return;
     if (workers->resting)
         pthread_cond_signal(&workers->needed);
-    else if (workers->count < workers->most)
+    else if (workers->count < workers->most + workers->waiting)
         spawn_worker(workers); /* failing that, requests wait for one of us */
+}
+
+static void stop_listening(struct worker *worker)
+{
+    HOLD(&worker->workers->lock);
+
+    link_remove(&worker->link);
+    worker->workers->listening--;
+    ensure_listener(worker->workers);
 }
 
 static void exit_worker(struct worker *worker)
@@ -143,6 +148,10 @@ static void *work(void *argument)
         stop_listening(&worker);
         if (size > 0) {
             fuse_session_process_buf(session, &worker.buffer);
+
+            /* libfuse has refused INIT, and the mount would fail every call. */
+            if (fuse_session_exited(session))
+                kill(getpid(), SIGTERM);
         } else if (size == -ENOMEM) {
             usleep(10000);
         } else if (size != -EINTR) {
@@ -181,10 +190,30 @@ int workers_start(struct workers *workers, struct fuse_session *session)
     return spawn_worker(workers);
 }
 
+bool workers_begin_wait(struct workers *workers)
+{
+    HOLD(&workers->lock);
+
+    if (workers->stopping)
+        return false;
+    workers->waiting++;
+    ensure_listener(workers);
+    return true;
+}
+
+void workers_end_wait(struct workers *workers)
+{
+    HOLD(&workers->lock);
+
+    workers->waiting--;
+}
+
 void workers_stop(struct workers *workers)
 {
     HOLD(&workers->lock);
 
+    while (workers->waiting)
+        deadline_wait(&workers->ended, &workers->lock, clock_now() + 10 * MILLISECOND);
     workers->stopping = true;
     pthread_cond_broadcast(&workers->needed);
 

@@ -18,12 +18,20 @@ struct workers {
     pthread_cond_t needed, ended;
     struct link listeners;
     size_t count, listening, resting;
-    size_t heavy; /* how many keep a buffer that a large write has filled */
+    size_t waiting; /* for the answers to other requests */
+    size_t heavy;   /* how many keep a buffer that a large write has filled */
     bool stopping;
 };
 
 void workers_init(struct workers *workers, size_t most);
 int workers_start(struct workers *workers, struct fuse_session *session);
+
+/*
+ * Brackets a wait that ends only when other requests are answered, so that there is a worker left
+ * to answer them. False if none will be, since the workers are stopping.
+ */
+bool workers_begin_wait(struct workers *workers);
+void workers_end_wait(struct workers *workers);
 
 /* Waits for the requests that are being answered, and takes no more. */
 void workers_stop(struct workers *workers);

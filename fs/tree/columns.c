@@ -38,12 +38,13 @@ static int columns_lookup(struct request *request, struct node *folder, const ch
                           struct entry *entry)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
-    bool lasting = mounted_may_cache(folder->mounted);
+    struct name_cache *cache = &folder->mounted->names;
+    uint64_t ticket = name_cache_ticket(cache);
     int r = kind_pin(request, folder, &version);
 
     if (r == 0 && column_named(version->schema, name))
         r = kind_enter(request, &column_view.kind, folder, name, entry);
-    entry->lasting = lasting;
+    entry->lasting = r == 0 && name_cache_admit(cache, ticket, folder, name, entry->node);
     return r;
 }
 

@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 #include "fs/tree/loads.h"
+#include "fs/tree/schema.h"
 #include "fs/tree/uploads.h"
+#include "fs/upload/temporary.h"
+#include "loader/load/load.h"
 
 /*
  * rm -r goes through these in order, and would delete the rows one commit at a time before it came
@@ -136,38 +139,66 @@ static int folder_list(struct request *request, struct node *folder, struct list
     return uploads_list(request, folder, listing);
 }
 
+/* rm -r has emptied keys/ by now, unless it could not list it: and of that it says nothing. */
+static int check_keys_were_listed(struct request *request, const struct node *folder)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct error damaged;
+
+    if (hint_take(request, HINT_DROP, folder, "") ||
+        dictionary_pin(folder->mounted->dictionary, &version, &damaged) < 0 ||
+        version->rows <= request->mount->options->list_max)
+        return 0;
+    return request_refuse(request, folder, -ENOTEMPTY,
+                          "keys/ has too many rows to list, so none was removed. To remove them "
+                          "all, set min_rows 0 and write an empty file to replace/");
+}
+
 static int folder_remove(struct request *request, struct node *folder, const char *name)
 {
     const struct kind *kind = fixed_entries_find(fixed_entries, name);
 
     if (!kind)
         return uploads_remove(request, folder, name);
-    if (kind == &stats_kind && request->thread)
+    if (kind == &stats_kind)
         hint_set(request, HINT_DROP, folder, "");
-    if (kind == &keys_view.kind)
-        hint_take(request, HINT_DROP, folder, "");
-    return kind_remove_fixed(request, folder, name);
+
+    int r = kind == &keys_view.kind ? check_keys_were_listed(request, folder) : 0;
+
+    return r < 0 ? r : kind_remove_fixed(request, folder, name);
 }
 
-static int folder_rename(struct request *request, struct node *folder, const char *name,
-                         const char *new_name, bool replace)
+static int folder_rename(struct request *request, const struct move *move)
 {
-    if (fixed_entries_find(fixed_entries, name))
-        return -EPERM;
-    return loads_check_shorthand(request, folder, new_name)
-               ?: loads_rename(request, folder, name, new_name, replace);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, move->from, move->name);
+
+    if (!upload)
+        return fixed_entries_find(fixed_entries, move->name) ? -EPERM : -ENOENT;
+    if (upload_is_temporary(upload))
+        return fixed_entries_find(fixed_entries, move->new_name) == &schema_kind ? schema_replace_with(upload) : -EPERM;
+    return loads_check_shorthand(request, move->to, move->new_name) ?: loads_rename(request, move);
+}
+
+/* Any other staged name, or one with a data extension, is a load. */
+static bool folder_is_temporary(const char *name, int flags, mode_t mode)
+{
+    bool is_load = is_staged(name) ? !span_starts_with(span_of(name), SPAN(".schema")) : load_name_stem(name) > 0;
+
+    return temporary_is_vims(name, flags) || (temporary_is_mkstemps(flags, mode) && !is_load);
 }
 
 static int shorthand_open_writer(struct request *request, struct node *node, int flags,
                                  UNUSED mode_t mode, struct handle **result)
 {
+    struct upload_plan plan = loads_plan(request, node, CHANGE_ADD, flags);
+
     return loads_check_shorthand(request, node->parent, node->name)
-               ?: loads_open(request, node, node->mounted, CHANGE_ADD, flags, result);
+               ?: loads_open(request, node, &plan, result);
 }
 
 static const struct kind shorthand_kind = {
     .takes_uploads = true,
-    .describe = uploads_describe,
+    .describe = upload_describe,
     .open_reader = loads_open_reader,
     .open_writer = shorthand_open_writer,
 };
@@ -179,6 +210,8 @@ const struct kind dictionary_kind = {
     .lookup = folder_lookup,
     .list = folder_list,
     .remove = folder_remove,
+    .make_folder = uploads_make_folder,
     .rename = folder_rename,
     .new_files = &shorthand_kind,
+    .is_temporary = folder_is_temporary,
 };

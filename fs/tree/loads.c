@@ -1,5 +1,6 @@
 #include "fs/tree/loads.h"
 
+#include "fs/tree/schema.h"
 #include "fs/tree/uploads.h"
 #include "fs/upload/writer.h"
 #include "loader/load/load.h"
@@ -30,7 +31,7 @@ static int load_upload_start(struct upload *upload, const struct node *node, str
     enum change change = CONTAINER_OF(upload->type, const struct load_upload_type, type)->change;
     struct load_options options = {change, node->name, note, upload};
 
-    return load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
+    return schema_check_not_refused(upload->source.mounted, error) ?: load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
 }
 
 static int load_upload_write(struct upload *upload, struct span bytes, struct error *error)
@@ -73,19 +74,20 @@ static const struct load_upload_type load_upload_types[] = {
     LOAD_UPLOAD_TYPE(CHANGE_DELETE),
 };
 
-int loads_open(struct request *request, struct node *node, struct mounted_dictionary *mounted,
-               enum change change, int flags, struct handle **result)
+struct upload_plan loads_plan(const struct request *request, const struct node *node, enum change change, int flags)
 {
-    struct upload_plan plan = {&load_upload_types[change].type, mounted, flags, .named = true};
+    struct upload_plan plan = {&load_upload_types[change].type, node->mounted, flags, .named = true};
 
     if (is_staged(node->name))
         plan.park_time = request->mount->options->staged_timeout;
-    else if (change == CHANGE_REPLACE && !process_is_inspectable(request->thread))
-        return request_refuse(request, node, -EPERM,
-                              "%s: the daemon could not tell if this writer were killed, so stage "
-                              "the file: write replace/.%s, then rename it",
-                              node->name, node->name);
-    return uploads_check_access(request, node, flags) ?: writer_open(request, node, &plan, result);
+    else
+        plan.must_see_kills = change == CHANGE_REPLACE;
+    return plan;
+}
+
+int loads_open(struct request *request, struct node *node, const struct upload_plan *plan, struct handle **result)
+{
+    return upload_check_access(request, node, plan->flags) ?: writer_open(request, node, plan, result);
 }
 
 int loads_open_reader(struct request *request, struct node *node, struct handle **result)
@@ -95,20 +97,19 @@ int loads_open_reader(struct request *request, struct node *node, struct handle 
     return handle_new(request, node, &unreadable, result);
 }
 
-int loads_rename(struct request *request, struct node *folder, const char *name,
-                 const char *new_name, bool replace)
+int loads_rename(struct request *request, const struct move *move)
 {
-    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, folder, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, move->from, move->name);
 
     if (!upload)
         return -ENOENT;
-    if (!upload_waits(upload) || is_staged(new_name))
-        return uploads_rename(request, folder, name, new_name, replace);
+    if (!upload_waits(upload) || is_staged(move->new_name))
+        return uploads_rename(request, move);
 
-    int r = upload_commit(upload);
+    int r = upload_commit(upload, request->thread);
 
     /* The commit stands, whatever becomes of a name that was only going to linger. */
-    if (r == 0 && uploads_rename(request, folder, name, new_name, replace) < 0)
+    if (r == 0 && uploads_rename(request, move) < 0)
         upload_drop_name(request->mount->uploads, upload);
     return r;
 }
@@ -128,13 +129,14 @@ static int file_open_writer(struct request *request, struct node *node, int flag
                             UNUSED mode_t mode, struct handle **result)
 {
     enum change change = CONTAINER_OF(node->parent->kind, const struct load_folder, kind)->change;
+    struct upload_plan plan = loads_plan(request, node, change, flags);
 
-    return loads_open(request, node, node->mounted, change, flags, result);
+    return loads_open(request, node, &plan, result);
 }
 
 static const struct kind file_kind = {
     .takes_uploads = true,
-    .describe = uploads_describe,
+    .describe = upload_describe,
     .open_reader = loads_open_reader,
     .open_writer = file_open_writer,
 };
@@ -143,7 +145,7 @@ static const struct kind file_kind = {
     {                                                                              \
         .is_folder = true, .for_readers = R_OK | X_OK, .for_writers = W_OK | X_OK, \
         .lookup = uploads_lookup, .list = uploads_list, .remove = uploads_remove,  \
-        .rename = loads_rename, .new_files = &file_kind,                           \
+        .make_folder = uploads_make_folder, .rename = loads_rename, .new_files = &file_kind,                           \
     }
 
 const struct load_folder load_folder = {LOAD_FOLDER_KIND, CHANGE_ADD};

@@ -107,12 +107,12 @@ static int file_open_writer(struct request *request, struct node *node, int flag
     struct upload_plan plan = {&query_upload_type, node->mounted, flags, .named = true,
                                .park_time = request->mount->options->answer_timeout};
 
-    return uploads_check_access(request, node, flags) ?: writer_open(request, node, &plan, result);
+    return upload_check_access(request, node, flags) ?: writer_open(request, node, &plan, result);
 }
 
 static const struct kind file_kind = {
     .takes_uploads = true,
-    .describe = uploads_describe,
+    .describe = upload_describe,
     .open_reader = file_open_reader,
     .open_writer = file_open_writer,
 };
@@ -123,6 +123,7 @@ const struct kind query_kind = {
     .lookup = uploads_lookup,
     .list = uploads_list,
     .remove = uploads_remove,
+    .make_folder = uploads_make_folder,
     .rename = uploads_rename,
     .new_files = &file_kind,
 };

@@ -62,7 +62,7 @@ static int shorthand_open_writer(struct request *request, struct node *node, int
                                  struct handle **result)
 {
     CLEANUP(dictionary_unrefp) struct dictionary *draft = NULL;
-    struct access access = {request->user, request->group, mode_after(mode)};
+    struct access access = {request->user, request->group, mode_after(mode & ~request->umask)};
     char name[NAME_MAX + 1];
     struct error error;
     int r = name_after(request, node->name, name);
@@ -84,14 +84,22 @@ static int shorthand_open_writer(struct request *request, struct node *node, int
 
     CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = mounted_of(request->mount, draft);
 
-    return mounted ? loads_open(request, node, mounted, CHANGE_ADD, flags, result) : -ENOMEM;
+    struct upload_plan plan = loads_plan(request, node, CHANGE_ADD, flags);
+
+    /* Of two files that make one dictionary, the second could only fail at its close. */
+    plan.mounted = mounted;
+    if (!is_staged(node->name)) {
+        plan.subject = nodes_inode(&request->mount->nodes, node->parent, name);
+        plan.flags |= O_EXCL;
+    }
+    return mounted ? loads_open(request, node, &plan, result) : -ENOMEM;
 }
 
 /* mv, install and rsync create a private file, and give it its true mode when it is whole. */
 static int shorthand_change(struct request *request, struct node *node, const struct stat *to,
                             int fields)
 {
-    CLEANUP(upload_unrefp) struct upload *upload = upload_find_inode(request, node->inode);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find_shown(request, node);
 
     if (!upload || !(fields & FUSE_SET_ATTR_MODE))
         return 0;
@@ -106,7 +114,7 @@ static int shorthand_change(struct request *request, struct node *node, const st
 
 static const struct kind shorthand_kind = {
     .takes_uploads = true,
-    .describe = uploads_describe,
+    .describe = upload_describe,
     .change = shorthand_change,
     .open_reader = loads_open_reader,
     .open_writer = shorthand_open_writer,
@@ -162,9 +170,12 @@ static int root_list(struct request *request, struct node *root, struct listing 
     return uploads_list(request, root, listing);
 }
 
-static int root_make_folder(struct request *request, UNUSED struct node *root, const char *name,
+static int root_make_folder(struct request *request, struct node *root, const char *name,
                             mode_t mode)
 {
+    if (strcmp(name, HOLDING_FOLDER) == 0)
+        return uploads_make_folder(request, root, name, mode);
+
     CLEANUP(dictionary_unrefp) struct dictionary *dictionary = NULL;
     struct access access = {request->user, request->group, mode & ACCESSPERMS};
     struct error error;
@@ -221,10 +232,9 @@ static int rename_dictionary(struct request *request, struct mounted_dictionary 
     return 0;
 }
 
-static int rename_load(struct request *request, struct node *root, const char *name,
-                       const char *new_name, bool replace)
+static int rename_load(struct request *request, const struct move *move)
 {
-    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, root, name);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find(request, move->from, move->name);
     char dictionary_name[NAME_MAX + 1];
     struct error error;
 
@@ -232,25 +242,23 @@ static int rename_load(struct request *request, struct node *root, const char *n
     if (!upload || !upload_waits(upload))
         return -EPERM;
 
-    int r = name_after(request, new_name, dictionary_name);
+    int r = name_after(request, move->new_name, dictionary_name);
 
     if (r < 0)
         return r;
     r = catalog_rename(request->mount->catalog, upload->source.mounted->dictionary, dictionary_name,
                        false, &error);
-    return r < 0 ? refuse(request, r, name, &error)
-                 : loads_rename(request, root, name, new_name, replace);
+    return r < 0 ? refuse(request, r, move->name, &error) : loads_rename(request, move);
 }
 
-static int root_rename(struct request *request, struct node *root, const char *name,
-                       const char *new_name, bool replace)
+static int root_rename(struct request *request, const struct move *move)
 {
     CLEANUP(mounted_unrefp) struct mounted_dictionary *mounted = NULL;
-    int r = mounted_find(request->mount, name, &mounted);
+    int r = move->from == move->to ? mounted_find(request->mount, move->name, &mounted) : -ENOENT;
 
     if (r == -ENOENT)
-        return rename_load(request, root, name, new_name, replace);
-    return r < 0 ? r : rename_dictionary(request, mounted, name, new_name, replace);
+        return rename_load(request, move);
+    return r < 0 ? r : rename_dictionary(request, mounted, move->name, move->new_name, move->replace);
 }
 
 const struct kind root_kind = {

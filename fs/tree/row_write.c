@@ -1,7 +1,13 @@
 /* A write to keys/KEY is a load of that one row. */
+#include <fcntl.h>
+#include <xxhash.h>
+
+#include "fs/text/name.h"
 #include "fs/tree/key_path.h"
 #include "fs/tree/rows.h"
+#include "fs/tree/schema.h"
 #include "fs/upload/buffered.h"
+#include "fs/upload/table.h"
 #include "fs/upload/writer.h"
 #include "loader/load/load.h"
 
@@ -15,23 +21,65 @@ static struct row_write *row_write_of(struct upload *upload)
     return CONTAINER_OF(upload, struct row_write, buffered.upload);
 }
 
-/* A key that its type refuses fails the open, which every writer notices. */
+/* The same for each spelling of a key. A key that its type refuses has none. */
+static int find_subject(const struct mounted_dictionary *mounted, const struct schema *schema,
+                        struct key_path *path, uint64_t *subject, struct error *error)
+{
+    CLEANUP(buffer_free) struct buffer scratch = {0};
+    CLEANUP(buffer_free) struct buffer text = {0};
+
+    if (schema->naming == NAMING_UNBOUND) {
+        name_encode(path->texts[0], &text);
+    } else {
+        CLEANUP(freep) struct cell *parts = calloc(schema->part_count, sizeof(*parts));
+        struct cell key;
+        int r = parts ? key_parse(schema, path->texts, &path->scratch, &key, error) : error_memory(error);
+
+        if (r < 0)
+            return r;
+        if (key_path_format(schema, key, parts, &scratch, &text) < 0)
+            return error_memory(error);
+    }
+    *subject = XXH3_64bits_withSeed(text.data, text.size, mounted->mount->nodes.seed + dictionary_id(mounted->dictionary)) ?: 1;
+    return text.failed ? error_memory(error) : 0;
+}
+
+/* The kernel has found no such row, but a writer may have closed it since. */
+static int check_absent(const struct node *node, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(key_path_free) struct key_path path = {0};
+    struct hit hit;
+    int r = dictionary_pin(node->mounted->dictionary, &version, error);
+
+    if (r == 0 && key_path_read(&path, node->parent, node->name) < 0)
+        r = error_memory(error);
+    if (r == 0)
+        r = key_path_find(&path, version, true, &hit, error);
+    return r == 0 && hit.shard ? error_set(error, -EEXIST, "another writer has created it") : r;
+}
+
+/* Whatever can be refused without the value fails the open, which every writer notices. */
 static int row_start(struct upload *upload, const struct node *node, struct error *error)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     struct key_path *path = &row_write_of(upload)->path;
-    struct cell key;
+    uint64_t subject = 0;
 
     if (key_path_read(path, node->parent, node->name) < 0)
         return error_memory(error);
 
-    int r = dictionary_pin(node->mounted->dictionary, &version, error);
+    int r = schema_check_not_refused(node->mounted, error);
 
     if (r == 0)
+        r = dictionary_pin(node->mounted->dictionary, &version, error);
+    if (r == 0)
         r = key_path_to_parts(path, version->schema, error);
-    if (r == 0 && version->schema->naming != NAMING_UNBOUND)
-        r = key_parse(version->schema, path->texts, &path->scratch, &key, error);
-    return r;
+    if (r == 0)
+        r = find_subject(node->mounted, version->schema, path, &subject, error);
+    if (r == 0)
+        r = upload_reserve(upload->source.mount->uploads, upload, subject, error);
+    return r == 0 && (upload->flags & O_EXCL) ? check_absent(node, error) : r;
 }
 
 static int row_write(struct upload *upload, struct span bytes, struct error *error)

@@ -50,7 +50,6 @@ static int enter_row(struct request *request, struct node *folder, const char *n
         entry->node = nodes_share(nodes, &spec);
     } else {
         entry->node = nodes_make(nodes, &spec);
-        entry->lasting = false;
     }
     if (!entry->node)
         return -ENOMEM;
@@ -58,28 +57,39 @@ static int enter_row(struct request *request, struct node *folder, const char *n
     return 0;
 }
 
-int rows_lookup(struct request *request, struct node *folder, const char *name, struct entry *entry)
+static int find_row(struct request *request, const struct version *version, struct node *folder,
+                    const char *name, struct entry *entry)
 {
     struct dictionary_counters *counters = dictionary_counters(folder->mounted->dictionary);
-    CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(buffer_free) struct buffer text = {0};
-    bool lasting = mounted_may_cache(folder->mounted);
-    int r = kind_pin(request, folder, &version);
+    int r = show_row(request, version, folder, name, &text);
 
-    if (r < 0)
-        return r;
-    if (key_path_depth(folder) + 1 < key_path_width(version->schema)) {
-        r = kind_enter(request, folder->kind, folder, name, entry);
-        entry->lasting = lasting;
-        return r;
-    }
-    entry->lasting = lasting;
     counters->lookups++;
-    r = show_row(request, version, folder, name, &text);
     if (r != -ENOENT)
         return r < 0 ? r : enter_row(request, folder, name, buffer_span(&text), entry);
     counters->misses++;
     return 0;
+}
+
+int rows_lookup(struct request *request, struct node *folder, const char *name, struct entry *entry)
+{
+    struct name_cache *cache = &folder->mounted->names;
+    uint64_t ticket = name_cache_ticket(cache);
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    int r = kind_pin(request, folder, &version);
+
+    if (r < 0)
+        return r;
+    if (key_path_depth(folder) + 1 < key_path_width(version->schema))
+        r = kind_enter(request, folder->kind, folder, name, entry);
+    else
+        r = find_row(request, version, folder, name, entry);
+
+    bool is_fresh = entry->node && !entry->node->frozen && !entry->node->kind->is_folder;
+
+    entry->lasting =
+        r == 0 && !is_fresh && name_cache_admit(cache, ticket, folder, name, entry->node);
+    return r;
 }
 
 int row_render(struct request *request, struct node *node, struct buffer *out)

@@ -1,10 +1,14 @@
 /* NAME/schema: reading gives the settings in force, and a write edits them. */
+#include "fs/tree/schema.h"
+
 #include <fcntl.h>
 
 #include "dict/catalog/commit.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/text.h"
 #include "fs/upload/buffered.h"
+#include "fs/upload/table.h"
+#include "fs/upload/temporary.h"
 #include "fs/upload/writer.h"
 #include "loader/text/reading.h"
 
@@ -34,24 +38,53 @@ static int edit_write(struct upload *upload, struct span bytes, struct error *er
                                       upload->flags & O_APPEND, version->rows > 0, error);
 }
 
-static int edit_commit(struct upload *upload, struct error *error)
+static int apply(struct upload *upload, struct span text, bool append, struct error *error)
 {
-    const struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
     struct mounted_dictionary *mounted = upload->source.mounted;
-
-    if (buffered_is_idle(buffered))
-        return 0;
-
-    int r = reading_check(buffer_span(&buffered->text), error);
-
-    if (r == 0)
-        r = commit_schema(mounted->dictionary, buffer_span(&buffered->text),
-                          upload->flags & O_APPEND, error);
+    int r = reading_check(text, error) ?: commit_schema(mounted->dictionary, text, append, error);
 
     if (r < 0)
         return r;
-    upload_log(upload, "changed");
+    mounted->schema_refused = false;
+    log_event((struct log_source){mounted->mount, mounted, upload->source.user, false}, "schema: changed");
     return 0;
+}
+
+/* A shell ignores the error from this close, and would go on to load under the old settings. */
+static int edit_commit(struct upload *upload, struct error *error)
+{
+    const struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
+    int r = 0;
+
+    if (!buffered_is_idle(buffered))
+        r = apply(upload, buffer_span(&buffered->text), upload->flags & O_APPEND, error);
+    upload->source.mounted->schema_refused = r < 0;
+    return r;
+}
+
+int schema_check_not_refused(const struct mounted_dictionary *mounted, struct error *error)
+{
+    if (!mounted->schema_refused)
+        return 0;
+    return error_set(error, -EBADMSG,
+                     "the last write to schema was refused as it was closed, for the reason logged "
+                     "then. Write schema again, or touch it to go on with the old settings");
+}
+
+int schema_replace_with(struct upload *temporary)
+{
+    struct error error;
+    struct span text;
+    int r = temporary_content(temporary, &text);
+
+    if (r < 0)
+        return r;
+    r = apply(temporary, text, false, &error);
+    if (r < 0)
+        log_event(temporary->source, "schema: %s", error.message);
+    else
+        upload_drop_name(temporary->source.mount->uploads, temporary);
+    return r;
 }
 
 static const struct upload_type edit_type = {

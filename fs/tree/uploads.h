@@ -1,4 +1,4 @@
-/* Operations for folders that show the caller's uploads, as the kind's `new_files`. */
+/* Operations for folders that show the caller's uploads, and nobody else's. */
 #pragma once
 
 #include "fs/fuse/kind.h"
@@ -12,10 +12,13 @@ int uploads_list(struct request *request, struct node *folder, struct listing *l
 int uploads_remove(struct request *request, struct node *folder, const char *name);
 
 /* Changes the name, and nothing else. */
-int uploads_rename(struct request *request, struct node *folder, const char *name,
-                   const char *new_name, bool replace);
+int uploads_rename(struct request *request, const struct move *move);
 
-void uploads_describe(struct mount *mount, const struct node *node, struct stat *attributes);
+/*
+ * rsync --delay-updates moves each finished file into a folder of this name, and at the end moves
+ * them all out again. The folder is there for whoever has just made it, or has files in it.
+ */
+#define HOLDING_FOLDER ".~tmp~"
 
-/* The kernel checks only the file's own mode when a name is written again, so check for it. */
-int uploads_check_access(struct request *request, const struct node *node, int flags);
+/* Makes the holding folder, and refuses any other. */
+int uploads_make_folder(struct request *request, struct node *folder, const char *name, mode_t mode);

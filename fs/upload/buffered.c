@@ -8,19 +8,30 @@
 /* Each check reads the whole text, which for a long one written by lines would never end. */
 #define LONGEST_CHECKED (16 * KIB)
 
-int buffered_append(struct buffered_upload *buffered, struct span bytes, struct error *error)
+int buffered_write_at(struct buffered_upload *buffered, uint64_t offset, struct span bytes,
+                      struct error *error)
 {
     struct budget *work = &buffered->upload.source.mount->engine->work;
-    size_t limit = limit_row_size(work->limit);
+    struct buffer *text = &buffered->text;
+    size_t limit = limit_row_size(work->limit), old_size = text->size;
 
-    if (buffered->text.size + bytes.size > limit + sizeof("\n") - 1)
+    if (offset + bytes.size > limit + sizeof("\n") - 1)
         return error_set(error, -EFBIG,
                          "it is over the limit of %zu bytes (16 MiB, or a sixteenth of work_mem)",
                          limit);
     buffered->grant.budget = work;
-    buffered->text.grant = &buffered->grant;
-    buffer_put(&buffered->text, bytes);
-    return buffered->text.failed ? error_memory(error) : 0;
+    text->grant = &buffered->grant;
+    if (!buffer_extend(text, MAX(offset + bytes.size, old_size) - old_size))
+        return error_memory(error);
+    if (offset > old_size)
+        memset(text->data + old_size, 0, offset - old_size);
+    memcpy(text->data + offset, bytes.data, bytes.size);
+    return 0;
+}
+
+int buffered_append(struct buffered_upload *buffered, struct span bytes, struct error *error)
+{
+    return buffered_write_at(buffered, buffered->text.size, bytes, error);
 }
 
 bool buffered_is_idle(const struct buffered_upload *buffered)

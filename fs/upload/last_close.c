@@ -1,253 +1,258 @@
-/*
- * A descriptor spreads by inheritance, so besides the opener and the writers only a process that is
- * younger than the file can hold it. That keeps the search short on a crowded machine.
- */
 #include "fs/upload/last_close.h"
 
-#include <dirent.h>
-#include <signal.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "dict/base/deadline.h"
-#include "dict/base/pool.h"
 
-/* Up to this many new ids are tried one by one, which is quicker than listing /proc. */
-#define MOST_TRIED 32
+/* A bystander that sleeps or computes for this long is not about to exec. */
+#define SPAWN_TIME (250 * MILLISECOND)
 
-/* In so short a time the ids cannot have gone full circle. */
-#define YOUNG SECOND
+/* However little of a CPU it gets. */
+#define LONGEST_SPAWN (10 * SECOND)
 
-#define MOST_PASSES 4
-
-/* A search that has slept for so long is waiting for an exec, which is waiting for us. */
-#define STUCK_AFTER SECOND
-
-/* A search runs on a thread of its own, which may be left behind. The last to leave frees it. */
-struct search {
-    struct holders holders;
-    pid_t flusher;
-    _Atomic pid_t searcher; /* 0 until the thread runs */
-
-    pthread_mutex_t lock;
-    pthread_cond_t ended;
-    enum close verdict;
-    bool done, abandoned;
-};
-
-static size_t writer_count(const struct holders *holders)
-{
-    return MIN(holders->writers_seen, ARRAY_SIZE(holders->writers));
-}
-
-void holders_init(struct holders *holders, struct file_identity file, pid_t opener)
+void holders_init(struct holders *holders, struct file_identity file, pid_t opener, bool exact)
 {
     struct process process;
 
     *holders = (struct holders){
-        .file = file,
-        .opener = process_read(opener, &process) ? process.id : 0,
-        .newest_at_open = process_newest(),
-        .opened_at = clock_now(),
-        .opened_at_tick = process_clock(),
+        .judging = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .facts = {.file = file, .exact = exact},
     };
+    if (!process_read(opener, &process)) {
+        holders->unwatched = true;
+        return;
+    }
+    holders->facts.opener = process.id;
+    holders->facts.descriptors_at_open = process_descriptor_count(opener);
+    holders->facts.newest_at_open = process_newest();
+    holders->facts.opened_at = clock_now();
+    holders->facts.opened_at_tick = process_clock();
 }
 
-void holders_add_writer(struct holders *holders, pid_t thread)
+void holders_free(struct holders *holders)
 {
-    struct process process;
-
-    for (size_t i = 0; i < writer_count(holders); i++)
-        if (holders->writers[i].thread == thread)
-            return;
-    if (process_read(thread, &process))
-        holders->writers[holders->writers_seen++ % ARRAY_SIZE(holders->writers)] =
-            (struct holders_writer){thread, process.id, process.parent};
+    free(holders->facts.writers);
 }
 
-static bool takes_part(const struct holders *holders, pid_t process)
+static bool takes_part(const struct holder_facts *facts, pid_t process)
 {
-    for (size_t i = 0; i < writer_count(holders); i++)
-        if (holders->writers[i].process == process || holders->writers[i].parent == process)
+    for (size_t i = 0; i < facts->writer_count; i++)
+        if (facts->writers[i].process == process || facts->writers[i].parent == process)
             return true;
-    return holders->opener == process;
+    return facts->opener == process;
 }
 
-/* CLOSE_LAST if a process that is known to have had the file has it no more. */
-static enum close ask_known(const struct holders *holders, pid_t thread, bool wrote)
+/* A writer that has gone had its FLUSH judged first. One of each parent stays, to name it. */
+static void forget_gone_writers(struct holder_facts *facts)
 {
-    struct process process;
-    int r = process_holds(thread, holders->file);
+    size_t kept = 0;
 
-    if (r > 0)
-        return CLOSE_NOT_LAST;
-    if (r == 0 && !wrote)
-        return CLOSE_LAST;
+    for (size_t i = 0; i < facts->writer_count; i++) {
+        struct file_writer writer = facts->writers[i];
+        bool has_sibling = false;
+
+        for (size_t j = 0; j < kept; j++)
+            has_sibling |= facts->writers[j].parent == writer.parent;
+        if (process_has_thread(writer.process) || (!has_sibling && process_exists(writer.parent)))
+            facts->writers[kept++] = writer;
+    }
+    facts->writer_count = kept;
+}
+
+static int make_room(struct holders *holders)
+{
+    struct holder_facts *facts = &holders->facts;
+
+    if (facts->writer_count < holders->capacity)
+        return 0;
+    forget_gone_writers(facts);
+    if (facts->writer_count < holders->capacity / 2)
+        return 0;
+
+    size_t capacity = MAX(2 * holders->capacity, 4);
+    struct file_writer *writers = reallocarray(facts->writers, capacity, sizeof(*writers));
+
+    if (!writers)
+        return -ENOMEM;
+    facts->writers = writers;
+    holders->capacity = capacity;
+    return 0;
+}
+
+int holders_add_writer(struct holders *holders, pid_t thread)
+{
+    struct holder_facts *facts = &holders->facts;
+    struct process process = {.id = thread};
+    HOLD(&holders->lock);
+
+    for (size_t i = 0; i < facts->writer_count; i++)
+        if (facts->writers[i].thread == thread)
+            return 0;
     if (!process_read(thread, &process))
-        return CLOSE_LAST;
+        holders->unwatched = true;
+    for (size_t i = 0; i < facts->writer_count; i++)
+        if (facts->writers[i].process == process.id) {
+            facts->writers[i].thread = thread;
+            return 0;
+        }
 
-    /* When a whole pipeline is killed, the writer's own FLUSH may be queued behind this one. */
-    if (process.exiting)
-        return wrote && process_was_killed(thread) ? CLOSE_KILLED : CLOSE_LAST;
-    return r < 0 ? CLOSE_UNKNOWN : CLOSE_LAST;
+    int r = make_room(holders);
+
+    if (r < 0)
+        return r;
+    facts->writers[facts->writer_count++] =
+        (struct file_writer){thread, process.id, process.parent};
+    holders->events++;
+    return 0;
 }
 
-static enum close ask_all_known(const struct holders *holders, pid_t flusher)
+/* These close each file that arrives whole. When the connection breaks they exit, and with 0. */
+static bool serves_uploads(const struct process *process)
 {
-    enum close verdict = ask_known(holders, holders->opener, false);
+    static const char *const names[] = {"sftp-server", "scp", "sshd", "sshd-session"};
 
-    if (verdict == CLOSE_LAST && flusher != holders->opener)
-        verdict = ask_known(holders, flusher, false);
-    for (size_t i = 0; verdict == CLOSE_LAST && i < writer_count(holders); i++)
-        if (holders->writers[i].process != flusher)
-            verdict = ask_known(holders, holders->writers[i].process, true);
-    return verdict;
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+        if (strcmp(process->name, names[i]) == 0)
+            return true;
+    return false;
 }
 
-static bool stranger_holds(const struct holders *holders, pid_t thread)
+/* Notes what the closer's own state tells. Returns false if that settles the verdict. */
+static bool enter(struct holders *holders, pid_t thread, const struct process *closer,
+                  enum close *verdict)
 {
-    bool ours = tgkill(getpid(), thread, 0) == 0;
+    bool killed = closer->exiting ? process_was_killed(thread) : closer->doomed;
+    HOLD(&holders->lock);
+    bool is_opener = closer->id == holders->facts.opener;
+    bool is_bystander = !takes_part(&holders->facts, closer->id);
 
-    return !ours && process_holds(thread, holders->file) > 0;
-}
+    holders->facts.opener_closes += is_opener;
+    if (is_bystander && killed)
+        holders->bystander_killed = true;
+    else if (killed || (is_opener && closer->exiting && serves_uploads(closer)))
+        holders->killed = true;
 
-static bool younger_process_holds(const struct holders *holders, pid_t newest)
-{
-    pid_t born = newest - holders->newest_at_open;
-    bool holds = false;
-
-    if (born > 0 && born <= MOST_TRIED && clock_now() - holders->opened_at < YOUNG) {
-        for (pid_t id = newest; !holds && id > holders->newest_at_open; id--)
-            holds = stranger_holds(holders, id);
-        return holds;
-    }
-
-    DIR *table = opendir("/proc");
-
-    if (!table)
+    /* The judge at work may be waiting for this very process to get through its exec. */
+    if (is_bystander && (holders->judges || holders->ended)) {
+        holders->events++;
+        *verdict = CLOSE_NOT_LAST;
         return false;
-    for (const struct dirent *entry; !holds && (entry = readdir(table));) {
-        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-        holds = id && process_started(id) >= holders->opened_at_tick && stranger_holds(holders, id);
     }
-    closedir(table);
-    return holds;
+    holders->judges++;
+    return true;
 }
 
 /*
- * A descriptor can move to another number, or to a child, behind the back of a pass. But the move
- * ends in a close, and the mover then waits for its FLUSH: so the next pass finds it standing
- * still.
+ * A program that spawns another leaves a copy of each descriptor in the child, until that has
+ * called exec or closed them. Returns whether the holder may be such a child, after a short wait.
  */
-static enum close find_holder(const struct holders *holders, pid_t flusher)
-{
-    for (unsigned pass = 1;; pass++) {
-        pid_t newest = process_newest();
-        enum close verdict = ask_all_known(holders, flusher);
+struct spawn_watch {
+    pid_t child;
+    uint64_t since, looked_at, asleep, cpu_time;
+};
 
-        if (verdict != CLOSE_LAST)
-            return verdict;
-        if (younger_process_holds(holders, newest))
-            return CLOSE_NOT_LAST;
-        if (pass == MOST_PASSES || (pass > 1 && process_newest() == newest))
-            return CLOSE_LAST;
-    }
+static bool await_spawn(struct spawn_watch *watch, pid_t child)
+{
+    uint64_t now = clock_now(), cpu_time = process_cpu_time(child);
+    struct process process;
+
+    if (watch->child != child)
+        *watch = (struct spawn_watch){child, watch->since ?: now, now, 0, cpu_time};
+    if (process_read(child, &process) && process.asleep)
+        watch->asleep += now - watch->looked_at;
+    watch->looked_at = now;
+    if (watch->asleep > SPAWN_TIME || cpu_time > watch->cpu_time + SPAWN_TIME ||
+        now - watch->since > LONGEST_SPAWN)
+        return false;
+    usleep(
+        (useconds_t)(CLAMP((now - watch->since) / 4, MILLISECOND / 10, 10 * MILLISECOND) / 1000));
+    return true;
 }
 
-static void *run_search(void *argument)
+/* A standard stream was handed to the child on purpose. */
+static bool may_be_spawning(const struct holders *holders, pid_t closer, struct holder found)
 {
-    struct search *search = argument;
-
-    search->searcher = gettid();
-
-    enum close verdict = find_holder(&search->holders, search->flusher);
-
-    pthread_mutex_lock(&search->lock);
-    search->verdict = verdict;
-    search->done = true;
-    pthread_cond_signal(&search->ended);
-
-    bool abandoned = search->abandoned;
-
-    pthread_mutex_unlock(&search->lock);
-    if (abandoned)
-        free(search);
-    return NULL;
+    return found.status == HOLDER_FOUND && found.descriptor > STDERR_FILENO &&
+           found.process != holders->keeper && takes_part(&holders->facts, closer) &&
+           !takes_part(&holders->facts, found.process);
 }
 
-static uint64_t time_run(pthread_t thread)
+static enum close verdict_of(const struct holders *holders, enum holder_status status)
 {
-    struct timespec time = {0};
-    clockid_t clock;
-
-    if (pthread_getcpuclockid(thread, &clock) == 0)
-        clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
-
-/*
- * Waits, under the search's lock, until it is done or stuck. One that is only short of a CPU is not
- * stuck: giving up would let the close succeed before the commit, which may yet fail.
- */
-static void await_search(struct search *search, pthread_t thread)
-{
-    for (uint64_t before = 0, after;; before = after) {
-        uint64_t deadline = clock_now() + STUCK_AFTER;
-
-        while (!search->done && deadline_wait(&search->ended, &search->lock, deadline))
-            continue;
-        if (search->done)
-            return;
-
-        pid_t searcher = search->searcher;
-        bool asleep = searcher && !process_is_runnable(searcher);
-
-        after = time_run(thread);
-        if (asleep && after == before)
-            return;
-    }
-}
-
-static enum close find_holder_in_time(const struct holders *holders, pid_t flusher)
-{
-    struct search *search = malloc(sizeof(*search));
-    pthread_t thread;
-
-    if (!search)
+    if (holders->killed || status == HOLDER_KILLED)
+        return CLOSE_KILLED;
+    if (status == HOLDER_UNKNOWN)
         return CLOSE_UNKNOWN;
-    *search = (struct search){*holders, flusher, .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .verdict = CLOSE_UNKNOWN};
-    deadline_init(&search->ended);
-    if (thread_start(&thread, run_search, search) < 0) {
-        free(search);
-        return CLOSE_UNKNOWN;
+    return status == HOLDER_FOUND ? CLOSE_NOT_LAST : CLOSE_LAST;
+}
+
+/* Searches until a search is not overtaken by events. The lock is let go while it runs. */
+static enum close judge(struct holders *holders, pid_t thread, const struct process *closer)
+{
+    struct spawn_watch watch = {0};
+    HOLD(&holders->lock);
+    struct holder found = {HOLDER_NONE};
+
+    for (bool again = true; again && !holders->ended && !holders->killed;) {
+        uint64_t events = holders->events;
+
+        found = holder_search(&holders->facts, &holders->lock, thread, closer);
+        holders->killed |= found.status == HOLDER_KILLED;
+        if (found.status == HOLDER_FOUND && found.process == holders->facts.opener)
+            holders->facts.redirected = found.descriptor <= STDERR_FILENO;
+
+        again = may_be_spawning(holders, closer->id, found);
+        if (again) {
+            pthread_mutex_unlock(&holders->lock);
+            again = await_spawn(&watch, found.process);
+            pthread_mutex_lock(&holders->lock);
+            if (!again)
+                holders->keeper = found.process;
+        }
+
+        /* A process that takes part and still holds the file will have its own close judged. */
+        if (found.status != HOLDER_FOUND || !takes_part(&holders->facts, found.process))
+            again |= events != holders->events;
     }
-    pthread_detach(thread);
 
-    pthread_mutex_lock(&search->lock);
-    await_search(search, thread);
+    enum close verdict = verdict_of(holders, found.status);
 
-    enum close verdict = search->verdict;
-    bool done = search->done;
-
-    search->abandoned = !done;
-    pthread_mutex_unlock(&search->lock);
-    if (done)
-        free(search);
+    holders->ended |= verdict == CLOSE_LAST;
+    holders->judges--;
     return verdict;
 }
 
 enum close holders_judge_close(struct holders *holders, pid_t thread)
 {
-    struct process flusher;
+    struct process closer;
+    enum close verdict;
 
-    if (!holders->opener || !process_read(thread, &flusher))
+    if (!holders->facts.opener)
         return CLOSE_UNKNOWN;
+    if (!process_read(thread, &closer)) {
+        HOLD(&holders->lock);
 
-    if (flusher.exiting && process_was_killed(thread)) {
-        if (takes_part(holders, flusher.id))
-            return CLOSE_KILLED;
-        holders->bystander_killed = true;
+        /* With nothing written, it was most likely the one who was meant to write. */
+        if (!holders->facts.writer_count)
+            holders->unwatched = true;
+        return CLOSE_UNKNOWN;
     }
-    return find_holder_in_time(holders, thread);
+    if (!enter(holders, thread, &closer, &verdict))
+        return verdict;
+
+    HOLD(&holders->judging);
+    return judge(holders, thread, &closer);
+}
+
+bool holders_closer_gave_up(struct holders *holders, pid_t thread)
+{
+    struct process closer;
+
+    if (!process_read(thread, &closer) || closer.exiting || !(closer.doomed || closer.interrupted))
+        return false;
+
+    HOLD(&holders->lock);
+    return takes_part(&holders->facts, closer.id);
 }

@@ -4,36 +4,46 @@
  * The kernel's own word for it, RELEASE, comes after close() has returned and can carry no error.
  * A FLUSH is in time, but comes with every close of every copy of a descriptor, and from a killed
  * writer too. So at each one we look in /proc at the processes that can have a copy.
+ *
+ * The opener, the writers and the writers' parents *take part* in the file. Any other process that
+ * has inherited it is a *bystander*.
  */
 #pragma once
 
-#include "fs/base/process.h"
+#include "fs/upload/holder_search.h"
 
-/* The processes that have had to do with one open file. */
+/* The processes that have had to do with one open file. All calls are thread-safe. */
 struct holders {
-    struct file_identity file;
-    pid_t opener;
-    pid_t newest_at_open;
-    uint64_t opened_at, opened_at_tick;
+    pthread_mutex_t judging; /* one close at a time */
+    pthread_mutex_t lock;    /* of the rest */
+    struct holder_facts facts;
+    size_t capacity; /* of facts.writers */
 
-    /* The latest writers. The parent of one may be the shell that was going to run the next. */
-    struct holders_writer {
-        pid_t thread, process, parent;
-    } writers[16];
-    size_t writers_seen;
+    unsigned judges; /* closes that have, or wait for, `judging` */
+    uint64_t events; /* new writers, and closes that were left to a judge at work */
+    pid_t keeper;    /* a bystander that was waited for, and kept the file */
+    bool ended;      /* the last close has been found */
+    bool killed;     /* a process that takes part has died of a signal */
 
-    bool bystander_killed; /* a holder that had no part in writing has died of a signal */
+    _Atomic bool bystander_killed;
+    _Atomic bool unwatched; /* /proc hides a process that may be a writer, and so its death */
 };
 
 enum close {
     CLOSE_LAST,
     CLOSE_NOT_LAST,
     CLOSE_UNKNOWN,
-    CLOSE_KILLED, /* a writer has died of a signal */
+    CLOSE_KILLED, /* a writer has died of a signal, or has lost its client */
 };
 
-void holders_init(struct holders *holders, struct file_identity file, pid_t opener);
-void holders_add_writer(struct holders *holders, pid_t thread);
+/* With `exact`, no close is judged by a sample of a process's descriptors. */
+void holders_init(struct holders *holders, struct file_identity file, pid_t opener, bool exact);
+void holders_free(struct holders *holders);
 
-/* Judges a FLUSH by this thread. The file's other FLUSHes must stay unanswered meanwhile. */
+int holders_add_writer(struct holders *holders, pid_t thread);
+
+/* Judges a FLUSH by this thread. */
 enum close holders_judge_close(struct holders *holders, pid_t thread);
+
+/* Whether this thread takes part, and has a signal waiting that will end what it is doing. */
+bool holders_closer_gave_up(struct holders *holders, pid_t thread);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "fs/upload/temporary.h"
 #include "fs/upload/writer.h"
 
 static int open_for_writing(struct request *request, struct node *node, int flags,
@@ -11,7 +12,7 @@ static int open_for_writing(struct request *request, struct node *node, int flag
     bool returning = request->thread && hint_take(request, HINT_WRITE, node->parent, node->name);
 
     if (node->user == request->user && atomic_exchange(&node->blank, false))
-        return node->kind->open_writer(request, node, flags & ~O_CREAT, 0, result);
+        return node->kind->open_writer(request, node, flags & ~(O_CREAT | O_EXCL), 0, result);
 
     /* Back with no lookup between: it is opening a descriptor again, as /dev/stdout does. */
     if (returning)
@@ -37,6 +38,8 @@ int open_new_file(struct request *request, struct node *folder, const char *name
 
     if (!kind || node_is_orphan(folder))
         return kind ? -ESTALE : -EPERM;
+    if (folder->kind->is_temporary && folder->kind->is_temporary(name, flags, mode))
+        kind = &temporary_kind;
 
     struct node *node =
         nodes_make_blank(nodes, (struct node_spec){kind, folder, name, .user = request->user});

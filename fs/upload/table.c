@@ -44,7 +44,7 @@ static struct upload **chain_of(struct upload_table *table, uint64_t folder, con
 }
 
 /* Takes over `name`, which may be NULL. */
-static void set_name(struct upload_table *table, struct upload *upload, char *name)
+static void set_name(struct upload_table *table, struct upload *upload, uint64_t folder, char *name)
 {
     struct upload **link;
 
@@ -54,6 +54,7 @@ static void set_name(struct upload_table *table, struct upload *upload, char *na
         *link = upload->next_named;
     }
     free(upload->name);
+    upload->folder = folder;
     upload->name = name;
     if (name) {
         link = chain_of(table, upload->folder, name);
@@ -84,7 +85,7 @@ static void gather_if_unused(struct upload_table *table, struct upload *upload, 
 
 static void drop_name(struct upload_table *table, struct upload *upload, struct link *unused)
 {
-    set_name(table, upload, NULL);
+    set_name(table, upload, upload->folder, NULL);
     gather_if_unused(table, upload, unused);
 }
 
@@ -96,7 +97,7 @@ void upload_unref(struct upload *upload)
 
     /* An open that the kernel gave up on must not keep its name busy. */
     if (--upload->references == 0 && upload->state == UPLOAD_OPEN)
-        set_name(table, upload, NULL);
+        set_name(table, upload, upload->folder, NULL);
     gather_if_unused(table, upload, &unused);
 }
 
@@ -124,13 +125,14 @@ struct upload *upload_find(const struct request *request, const struct node *fol
     return upload;
 }
 
-struct upload *upload_find_inode(const struct request *request, uint64_t inode)
+struct upload *upload_find_shown(const struct request *request, const struct node *node)
 {
     struct upload_table *table = request->mount->uploads;
     HOLD(&table->lock);
 
     FOR_EACH (struct upload, upload, &table->uploads)
-        if (upload->inode == inode && upload->source.user == request->user) {
+        if (upload->serial == node->serial && upload->inode == node->inode &&
+            upload->source.user == request->user) {
             upload->references++;
             return upload;
         }
@@ -150,10 +152,21 @@ void upload_table_list(const struct request *request, const struct node *folder,
             listing_add(listing, span_of(upload->name), false, upload->inode);
 }
 
-static int take_name(struct upload_table *table, struct upload *upload, const char *name,
+bool upload_table_has_names(const struct request *request, uint64_t folder)
+{
+    struct upload_table *table = request->mount->uploads;
+    HOLD(&table->lock);
+
+    FOR_EACH (struct upload, upload, &table->uploads)
+        if (upload->folder == folder && upload->source.user == request->user && upload->name)
+            return true;
+    return false;
+}
+
+static int take_name(struct upload_table *table, struct upload *upload, uint64_t folder, const char *name,
                      struct link *unused)
 {
-    struct upload *earlier = named(table, upload->source.user, upload->folder, name);
+    struct upload *earlier = named(table, upload->source.user, folder, name);
 
     if (earlier == upload)
         return 0;
@@ -166,7 +179,7 @@ static int take_name(struct upload_table *table, struct upload *upload, const ch
         return -ENOMEM;
     if (earlier)
         drop_name(table, earlier, unused);
-    set_name(table, upload, copy);
+    set_name(table, upload, folder, copy);
     return 0;
 }
 
@@ -188,27 +201,39 @@ int upload_take_name(struct upload_table *table, struct upload *upload, struct e
                          "it has been closed, and cannot be added to: write it through one open "
                          "file, as { a; b; } > FILE does");
 
-    int r = take_name(table, upload, upload->label, &unused);
+    int r = take_name(table, upload, upload->folder, upload->label, &unused);
 
     if (r == -EBUSY)
         return error_set(error, r, "another writer has it open: choose another name");
     return r < 0 ? error_set(error, r, "out of memory") : 0;
 }
 
-int upload_rename(struct upload_table *table, struct upload *upload, const char *name)
+int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder, const char *name)
 {
     UNUSED_LIST(unused);
     HOLD(&table->lock);
 
     /* A name that was dropped since the caller found it must not come back. */
-    return upload->name ? take_name(table, upload, name, &unused) : -ENOENT;
+    return upload->name ? take_name(table, upload, folder->inode, name, &unused) : -ENOENT;
 }
 
 void upload_drop_name(struct upload_table *table, struct upload *upload)
 {
     HOLD(&table->lock);
 
-    set_name(table, upload, NULL);
+    set_name(table, upload, upload->folder, NULL);
+}
+
+int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject, struct error *error)
+{
+    HOLD(&table->lock);
+
+    if (upload->flags & O_EXCL)
+        FOR_EACH (struct upload, other, &table->uploads)
+            if (other->subject == subject && other->state == UPLOAD_OPEN)
+                return error_set(error, -EEXIST, "another writer is creating it");
+    upload->subject = subject;
+    return 0;
 }
 
 void upload_set_state(struct upload_table *table, struct upload *upload, enum upload_state state,

@@ -28,16 +28,25 @@ DEFINE_CLEANUP(struct upload *, upload_unref)
 /* A reference to one of the caller's uploads, or NULL. */
 struct upload *upload_find(const struct request *request, const struct node *folder,
                            const char *name);
-struct upload *upload_find_inode(const struct request *request, uint64_t inode);
+struct upload *upload_find_shown(const struct request *request, const struct node *node);
 
 /* Lists the caller's names, but not those that only linger. */
 void upload_table_list(const struct request *request, const struct node *folder,
                        struct listing *listing);
 
+/* Whether the caller has any name in the folder with this inode. */
+bool upload_table_has_names(const struct request *request, uint64_t folder);
+
 /* Names an upload by its label. An earlier one of that name goes, unless it is staged and open. */
 int upload_take_name(struct upload_table *table, struct upload *upload, struct error *error);
-int upload_rename(struct upload_table *table, struct upload *upload, const char *name);
+int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder, const char *name);
 void upload_drop_name(struct upload_table *table, struct upload *upload);
+
+/*
+ * Records what an upload will create, as a hash that is not 0, for as long as it is open. If it was
+ * opened with O_EXCL, fails with -EEXIST while any user has another open for the same.
+ */
+int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject, struct error *error);
 
 /* Sets the state that an upload has come to, and for how many nanoseconds its name stays. */
 void upload_set_state(struct upload_table *table, struct upload *upload, enum upload_state state,

@@ -38,6 +38,9 @@ static void end(struct upload *upload, enum upload_state state)
         life = LINGER;
     }
     upload_set_state(table_of(upload), upload, state, life);
+    if (upload->stops_caching)
+        name_cache_end_change(&upload->source.mounted->names);
+    upload->stops_caching = false;
 }
 
 static int fail(struct upload *upload, int code, const struct error *error)
@@ -56,10 +59,24 @@ static int account(struct upload *upload, struct error *error)
     return claim_set(&upload->bytes_claim, upload->type->bytes(upload), error);
 }
 
-static int start(struct upload *upload, const struct node *node, bool named, struct error *error)
+static int check_watched(const struct upload *upload, struct error *error)
 {
-    int r = named ? upload_take_name(table_of(upload), upload, error) : 0;
+    if (!upload->must_see_kills || !upload->holders.unwatched)
+        return 0;
+    return error_set(error, -EPERM,
+                     "the daemon could not tell if this writer were killed, so stage the file: "
+                     "write replace/.%.255s, then rename it",
+                     upload->label);
+}
 
+static int start(struct upload *upload, const struct node *node, const struct upload_plan *plan, struct error *error)
+{
+    int r = check_watched(upload, error);
+
+    if (r == 0 && plan->subject)
+        r = upload_reserve(table_of(upload), upload, plan->subject, error);
+    if (r == 0 && plan->named)
+        r = upload_take_name(table_of(upload), upload, error);
     if (r == 0 && upload->park_time)
         r = claim_set(&upload->name_claim, 1, error);
     return r < 0 || !upload->type->start ? r : upload->type->start(upload, node, error);
@@ -80,10 +97,13 @@ int upload_new(const struct request *request, const struct node *node,
     }
     *upload = (struct upload){
         .type = plan->type,
+        .kind = node->kind,
         .source = {mount, mounted_ref(plan->mounted), request->user, plan->type->personal},
         .label = label,
         .folder = node->parent->inode,
         .inode = node->inode,
+        .serial = node->serial,
+        .must_see_kills = plan->must_see_kills,
         .park_time = plan->park_time,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .flags = plan->flags,
@@ -92,11 +112,13 @@ int upload_new(const struct request *request, const struct node *node,
     };
     if (plan->park_time || !request_is_privileged(request))
         upload->bytes_claim = (struct claim){&mount->quotas, request->user, QUOTA_BYTES, 0};
-    holders_init(&upload->holders, (struct file_identity){mount->kernel.device, node->inode},
-                 request->thread);
+    holders_init(&upload->holders,
+                 (struct file_identity){mount->kernel.device, node->inode, node->serial},
+                 request->thread, plan->must_see_kills);
+    plan->mounted->temporaries += upload_is_temporary(upload);
     upload_table_add(mount->uploads, upload);
 
-    int r = start(upload, node, plan->named, &error);
+    int r = start(upload, node, plan, &error);
 
     if (r < 0) {
         fail(upload, r, &error);
@@ -111,6 +133,8 @@ int upload_new(const struct request *request, const struct node *node,
 void upload_free(struct upload *upload)
 {
     upload->type->clear(upload);
+    upload->source.mounted->temporaries -= upload_is_temporary(upload);
+    holders_free(&upload->holders);
     claim_release(&upload->name_claim);
     claim_release(&upload->bytes_claim);
     mounted_unref(upload->source.mounted);
@@ -132,6 +156,24 @@ int upload_reopen(struct upload *upload, int flags)
     return 0;
 }
 
+static int write_at(struct upload *upload, uint64_t offset, struct span bytes, struct error *error)
+{
+    int r;
+
+    if (upload->type->write_at)
+        r = upload->type->write_at(upload, offset, bytes, error);
+    else if (offset == upload->size)
+        r = upload->type->write(upload, bytes, error);
+    else
+        r = error_set(error, -ESPIPE,
+                      "a write at byte %" PRIu64 " does not follow the %" PRIu64
+                      " written so far: write the file from start to end",
+                      offset, upload->size);
+    if (r == 0)
+        upload->size = MAX(upload->size, offset + bytes.size);
+    return r;
+}
+
 int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, struct span bytes)
 {
     HOLD(&upload->lock);
@@ -146,21 +188,26 @@ int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, st
     }
     upload->flushed = false;
     upload_set_closing(table_of(upload), upload, CLOSING_NO);
-    holders_add_writer(&upload->holders, thread);
 
-    if (offset && *offset != upload->size)
-        r = error_set(&error, -ESPIPE,
-                      "a write at byte %" PRIu64 " does not follow the %" PRIu64
-                      " written so far: write the file from start to end",
-                      *offset, upload->size);
-    else
-        r = upload->type->write(upload, bytes, &error);
+    r = holders_add_writer(&upload->holders, thread) < 0 ? error_memory(&error) : check_watched(upload, &error);
+    if (r == 0)
+        r = write_at(upload, offset ? *offset : upload->size, bytes, &error);
     if (r == 0)
         r = account(upload, &error);
-    if (r < 0)
-        return fail(upload, r, &error);
-    upload->size += bytes.size;
-    return 0;
+    return r < 0 ? fail(upload, r, &error) : 0;
+}
+
+int upload_read(struct upload *upload, uint64_t offset, size_t size, struct buffer *out,
+                struct error *error)
+{
+    HOLD(&upload->lock);
+
+    if (!upload->type->read)
+        return error_set(error, -EPERM, "it cannot be read back");
+    if (upload->failure)
+        return error_set(error, upload->failure, "it could not be written");
+    upload->type->read(upload, offset, size, out);
+    return out->failed ? error_memory(error) : 0;
 }
 
 int upload_truncate(struct upload *upload, uint64_t size)
@@ -204,6 +251,8 @@ static int finish(struct upload *upload)
     /* With nothing written, the bystander was most likely the one who was meant to write. */
     if (upload->holders.bystander_killed && !upload->size)
         return abandon(upload, "the writer was killed");
+    if (check_watched(upload, &error) < 0)
+        return fail(upload, -EPERM, &error);
     if (!upload->park_time)
         return commit(upload);
 
@@ -217,27 +266,43 @@ static int finish(struct upload *upload)
     return 0;
 }
 
+/* Makes readers come and wait for the outcome, instead of trusting the kernel's cache. */
+static void announce_closing(struct upload *upload, enum closing closing)
+{
+    if (!upload->park_time && !upload->stops_caching) {
+        name_cache_begin_change(&upload->source.mounted->names);
+        upload->stops_caching = true;
+    }
+    upload_set_closing(table_of(upload), upload, closing);
+}
+
 int upload_flush(struct upload *upload, pid_t thread)
 {
+    if (upload->state != UPLOAD_OPEN)
+        return upload->failure;
+    upload->flushed = true;
+
+    enum close close = holders_judge_close(&upload->holders, thread);
+
+    if (close == CLOSE_NOT_LAST)
+        return upload->failure;
+
     HOLD(&upload->lock);
 
     if (upload->state != UPLOAD_OPEN)
         return upload->failure;
-
-    enum close close = holders_judge_close(&upload->holders, thread);
-
     if (close == CLOSE_KILLED)
         return abandon(upload, "the writer was killed");
-    if (close == CLOSE_LAST)
-        return finish(upload);
-    upload->flushed = true;
     if (close == CLOSE_UNKNOWN) {
-        /* Readers must come and wait for the commit, instead of trusting the kernel's cache. */
-        upload_set_closing(table_of(upload), upload, CLOSING_PERHAPS);
-        if (!upload->park_time)
-            kernel_expire_names(&upload->source.mount->kernel);
+        announce_closing(upload, CLOSING_PERHAPS);
+        return 0;
     }
-    return 0;
+    upload->closer = thread;
+
+    int r = finish(upload);
+
+    upload->closer = 0;
+    return r;
 }
 
 void upload_release(struct upload *upload)
@@ -246,14 +311,14 @@ void upload_release(struct upload *upload)
 
     if (--upload->opens > 0 || upload->state != UPLOAD_OPEN)
         return;
-    upload_set_closing(table_of(upload), upload, CLOSING_NOW);
+    announce_closing(upload, CLOSING_NOW);
     if (upload->flushed)
         finish(upload);
     else
         abandon(upload, "the file was never closed");
 }
 
-int upload_commit(struct upload *upload)
+int upload_commit(struct upload *upload, pid_t thread)
 {
     HOLD(&upload->lock);
 
@@ -261,5 +326,38 @@ int upload_commit(struct upload *upload)
         upload_log(upload, "it is still open for writing, so it cannot be committed yet");
         return -EBUSY;
     }
+    upload->renamer = thread;
     return upload->state == UPLOAD_PARKED ? commit(upload) : upload->failure;
+}
+
+bool upload_is_cancelled(struct upload *upload)
+{
+    struct process renamer;
+
+    if (process_read(upload->renamer, &renamer))
+        return renamer.doomed || renamer.interrupted;
+    return holders_closer_gave_up(&upload->holders, upload->closer);
+}
+
+void upload_describe(UNUSED struct mount *mount, const struct node *node, struct stat *attributes)
+{
+    attributes->st_uid = node->user;
+    attributes->st_mode = S_IFREG | S_IRUSR | S_IWUSR;
+
+    /* Older than any source, so that rsync and cp -u never take a load for up to date. */
+    attributes->st_mtim = (struct timespec){0};
+}
+
+int upload_check_access(struct request *request, const struct node *node, int flags)
+{
+    if (flags & O_CREAT)
+        return 0;
+
+    struct stat folder;
+
+    kind_describe(request->mount, node->parent, &folder);
+
+    struct access access = {folder.st_uid, folder.st_gid, folder.st_mode};
+
+    return request_may(request, access, W_OK) ? 0 : -EACCES;
 }

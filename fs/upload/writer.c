@@ -23,8 +23,14 @@ static int writer_write(struct handle *handle, const struct request *request, ui
     int r = upload_write(writer->upload, request->thread, writer->appends ? NULL : &offset, bytes);
 
     if (r == 0)
-        handle->node->size = offset + bytes.size;
+        handle->node->size = writer->appends ? offset + bytes.size : writer->upload->size;
     return r;
+}
+
+static int writer_read(struct handle *handle, uint64_t offset, size_t size, struct reply *reply,
+                       struct error *error)
+{
+    return upload_read(upload_of(handle), offset, size, &reply->copy, error);
 }
 
 static int writer_truncate(struct handle *handle, uint64_t size)
@@ -62,6 +68,7 @@ static void writer_clear(struct handle *handle)
 static const struct handle_type writer_type = {
     .size = sizeof(struct writer),
     .quota = QUOTA_WRITERS,
+    .read = writer_read,
     .write = writer_write,
     .truncate = writer_truncate,
     .sync = writer_sync,
@@ -98,7 +105,7 @@ int writer_open(const struct request *request, struct node *node, const struct u
 
 int writer_join(const struct request *request, struct node *node, int flags, struct handle **result)
 {
-    CLEANUP(upload_unrefp) struct upload *upload = upload_find_inode(request, node->inode);
+    CLEANUP(upload_unrefp) struct upload *upload = upload_find_shown(request, node);
     CLEANUP(handle_freep) struct handle *handle = NULL;
     int r = upload ? writer_new(request, node, flags, &handle) : -ESTALE;
 
