@@ -8,6 +8,7 @@ names = declare_dependency(
 
 subdir('client')
 executable('dictctl', dictctl_sources, dependencies: dictctl_dependencies, install: true)
+executable('dictctl-load', dictctl_load_sources, dependencies: dictctl_load_dependencies, install: true)
 
 dictfs_sources = files(
   'base/log.c',

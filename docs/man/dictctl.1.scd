@@ -6,7 +6,7 @@ dictctl - load, join, list and check dictfs dictionaries
 
 # SYNOPSIS
 
-*dictctl load* [*--replace*] _DIR_ _FILE_...
+*dictctl load* [*--replace*] [_OPTION_...] _DIR_ [_FILE_|_URL_...]
 
 *dictctl join* _DIR_ [*--on* _COLUMN_] [*--delimiter* _X_] [*--header* | *--no-header*] [_FILE_]
 
@@ -25,7 +25,15 @@ dictionary's folder. Every command takes *--help* and *--version*.
 *load*
 	Loads all the files as one transaction; *-* is stdin. With *--replace* they
 	become the whole dictionary. A terminal gets a progress bar, and a failure
-	prints the log's message.
+	prints the log's message, as does a warning. A _DIR_ that is absent is made,
+	with the settings in *--schema* _FILE_.
+
+	A zip or tar archive gives its members; *--members* _PATTERN_ chooses among
+	them. An http or https _URL_ is fetched, and with *--if-changed* only if it
+	has changed since it was last loaded. *--run* _COMMAND_ loads what a shell
+	command prints, and commits only if that exits with 0. *--timeout* _SECONDS_
+	gives up on a stall: by default after 60 for a URL, and never for a command.
+	*--name* _NAME_ has the input read as a file of that name, such as rows.csv.
 
 *join*
 	Copies _FILE_, or stdin, to stdout with the dictionary's values appended to
@@ -43,6 +51,15 @@ dictionary's folder. Every command takes *--help* and *--version*.
 	Verifies every checksum in a store, and names each damaged file. It changes
 	nothing, so a daemon may be serving the store.
 
+# FILES
+
+_$XDG_STATE_HOME/dictfs/_, or _~/.local/state/dictfs/_
+	What *--if-changed* remembers.
+
+_/etc/dictfs/refresh/NAME.conf_
+	The settings of the systemd units dictfs-refresh@NAME.service and .timer:
+	DIR, and FROM or RUN; perhaps SCHEMA and OPTIONS.
+
 # EXIT STATUS
 
 0 for success, 1 for a failure or damage, and 2 for wrong arguments or a store
@@ -52,6 +69,7 @@ that cannot be checked.
 
 ```
 dictctl load --replace mnt/prices prices-*.csv.gz
+dictctl load --replace --if-changed mnt/hosts https://example.com/hosts.zip
 tail -f access.log | dictctl join mnt/geoip --on 1 --delimiter space
 ```
 

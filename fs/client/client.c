@@ -14,6 +14,7 @@
 #define MOST_ENDING 160
 
 static struct scratch the_scratch;
+static struct draft the_draft;
 
 void closep(const int *fd)
 {
@@ -86,23 +87,17 @@ int client_read(int folder, const char *path, struct buffer *out)
 
 static void remove_and_die(int number)
 {
-    unlinkat(the_scratch.dictionary, the_scratch.path, 0);
+    if (*the_scratch.path)
+        scratch_remove(&the_scratch);
+    if (*the_draft.name)
+        draft_remove(&the_draft);
     raise(number);
 }
 
-const struct scratch *scratch_name(int dictionary, const char *folder, const char *ending)
+static void remove_on_signals(void)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
     const struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = (int)SA_RESETHAND};
-    struct scratch *scratch = &the_scratch;
-    size_t size = strlen(ending);
-
-    /* Processes in different containers can have one id. */
-    snprintf(scratch->tag, sizeof(scratch->tag), "dictctl-%d-%06x", (int)getpid(),
-             (unsigned)(scramble(clock_now()) >> 40));
-    snprintf(scratch->path, sizeof(scratch->path), "%s/.%.*s.%s", folder, (int)sizeof(scratch->tag),
-             scratch->tag, ending + size - MIN(size, MOST_ENDING));
-    scratch->dictionary = dictionary;
 
     for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
         struct sigaction inherited;
@@ -110,6 +105,39 @@ const struct scratch *scratch_name(int dictionary, const char *folder, const cha
         if (sigaction(signals[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
             sigaction(signals[i], &action, NULL);
     }
+}
+
+/* Processes in different containers can have one id. */
+static void make_tag(char tag[TAG_SIZE])
+{
+    snprintf(tag, TAG_SIZE, "dictctl-%d-%06x", (int)getpid(),
+             (unsigned)(scramble(clock_now()) >> 40));
+}
+
+const struct draft *draft_make(int mount)
+{
+    the_draft.mount = mount;
+    the_draft.name[0] = '.';
+    make_tag(the_draft.name + 1);
+    remove_on_signals();
+    return mkdirat(mount, the_draft.name, 0777) == 0 ? &the_draft : NULL;
+}
+
+void draft_remove(const struct draft *draft)
+{
+    unlinkat(draft->mount, draft->name, AT_REMOVEDIR);
+}
+
+const struct scratch *scratch_name(int dictionary, const char *folder, const char *ending)
+{
+    struct scratch *scratch = &the_scratch;
+    size_t size = strlen(ending);
+
+    scratch->dictionary = dictionary;
+    make_tag(scratch->tag);
+    snprintf(scratch->path, sizeof(scratch->path), "%s/.%.*s.%s", folder, (int)sizeof(scratch->tag),
+             scratch->tag, ending + size - MIN(size, MOST_ENDING));
+    remove_on_signals();
     return scratch;
 }
 

@@ -5,6 +5,8 @@
 
 #include "fs/client/command.h"
 
+#define TAG_SIZE 32
+
 void closep(const int *fd);
 
 /* Opens a folder of a mount that has this entry, or complains that `path` is not `what`. */
@@ -25,7 +27,7 @@ int client_read(int folder, const char *path, struct buffer *out);
  */
 struct scratch {
     int dictionary;
-    char tag[32];        /* the part of its name that is unique */
+    char tag[TAG_SIZE];  /* the part of its name that is unique */
     char path[PATH_MAX]; /* FOLDER/.TAG.ENDING, within the dictionary */
 };
 
@@ -35,3 +37,13 @@ void scratch_remove(const struct scratch *scratch);
 
 /* Says why a call on the file has just failed, in the log's words if it has any. */
 enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path);
+
+/* Likewise a dictionary of ours, in the root of a mount. */
+struct draft {
+    int mount;
+    char name[1 + TAG_SIZE];
+};
+
+/* Returns NULL if it cannot be made. */
+const struct draft *draft_make(int mount);
+void draft_remove(const struct draft *draft);

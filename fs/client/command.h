@@ -16,6 +16,8 @@ struct command {
     const char *name;
     const char *arguments;
     const char *summary;
+    const char
+        *program; /* if not NULL, this one beside dictctl is the command, and the rest is unused */
     const char *help;
     const struct option *options; /* ending in COMMON_OPTIONS */
     int least_operands, most_operands;
@@ -29,7 +31,23 @@ struct command {
 #define COMMON_OPTIONS {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}
 // clang-format on
 
-extern const struct command command_load, command_join, command_ls, command_check;
+/*
+ * Loading is a program of its own, because linking libcurl and libarchive takes ten times as long
+ * as all the rest of a start.
+ */
+#define LOAD_SYNOPSIS                                                         \
+    .name = "load", .arguments = "[--replace] [OPTION...] DIR [FILE|URL...]", \
+    .summary = "Load files into a dictionary as one transaction, and make it if it is absent."
+
+extern const struct command command_join, command_ls, command_check;
+
+/* `argv` starts with the command's name. */
+enum status command_run(const struct command *command, int argc, char **argv);
+
+/* Flushes the output, and returns what main should. */
+int command_exit(enum status status);
+
+enum status print_version(void);
 
 /* Prints a line on stderr, and returns `status`. */
 enum status complain(enum status status, const char *format, ...) PRINTF(2, 3);

@@ -1,8 +1,11 @@
 /* dictctl: for the times a person wants more from a mount than an errno. */
-#include <stdarg.h>
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "fs/client/command.h"
+
+static const struct command command_load = {LOAD_SYNOPSIS, .program = "dictctl-load"};
 
 static const struct command *const commands[] = {
     &command_load,
@@ -10,29 +13,6 @@ static const struct command *const commands[] = {
     &command_ls,
     &command_check,
 };
-
-enum status complain(enum status status, const char *format, ...)
-{
-    va_list arguments;
-
-    fputs("dictctl: ", stderr);
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    fputc('\n', stderr);
-    return status;
-}
-
-enum status complain_errno(enum status status, const char *path)
-{
-    return complain(status, "%s: %s", path, strerror(errno));
-}
-
-static enum status print_version(void)
-{
-    puts("dictctl " DICTFS_VERSION);
-    return STATUS_DONE;
-}
 
 static enum status print_commands(FILE *out, enum status status)
 {
@@ -46,35 +26,15 @@ static enum status print_commands(FILE *out, enum status status)
     return status;
 }
 
-static enum status print_help(const struct command *command)
+static enum status run_beside(const char *program, char **argv)
 {
-    printf("usage: dictctl %s %s\n\n%s\n\n%s", command->name, command->arguments, command->summary,
-           command->help);
-    return STATUS_DONE;
-}
+    char path[PATH_MAX + NAME_MAX];
 
-static enum status refuse_usage(const struct command *command)
-{
-    fprintf(stderr, "usage: dictctl %s %s\n", command->name, command->arguments);
-    return STATUS_MISUSED;
-}
-
-static enum status run_command(const struct command *command, int argc, char **argv)
-{
-    for (int option; (option = getopt_long(argc, argv, "hV", command->options, NULL)) >= 0;) {
-        if (option == 'h')
-            return print_help(command);
-        if (option == 'V')
-            return print_version();
-        if (option == '?' || command->set(option, optarg) != STATUS_DONE)
-            return refuse_usage(command);
-    }
-
-    int count = argc - optind;
-
-    if (count < command->least_operands || count > command->most_operands)
-        return refuse_usage(command);
-    return command->run(argv + optind, count);
+    if (!realpath("/proc/self/exe", path))
+        return complain_errno(STATUS_FAILED, "/proc/self/exe");
+    snprintf(strrchr(path, '/'), NAME_MAX, "/%s", program);
+    execv(path, argv);
+    return complain_errno(STATUS_FAILED, path);
 }
 
 static enum status run(int argc, char **argv)
@@ -87,16 +47,13 @@ static enum status run(int argc, char **argv)
         return print_version();
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
         if (strcmp(argv[1], commands[i]->name) == 0)
-            return run_command(commands[i], argc - 1, argv + 1);
+            return commands[i]->program ? run_beside(commands[i]->program, argv + 1)
+                                        : command_run(commands[i], argc - 1, argv + 1);
     return complain(STATUS_MISUSED, "there is no command %s; try --help",
                     excerpt(span_of(argv[1])).text);
 }
 
 int main(int argc, char **argv)
 {
-    enum status status = run(argc, argv);
-
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = complain_errno(STATUS_FAILED, "standard output");
-    return (int)status;
+    return command_exit(run(argc, argv));
 }

@@ -1,11 +1,31 @@
 dictctl_sources = files(
   'check.c',
   'client.c',
+  'command.c',
   'feed.c',
   'join.c',
   'layout.c',
-  'load.c',
   'ls.c',
   'main.c',
 )
 dictctl_dependencies = [loader, names]
+
+dictctl_load_sources = files(
+  'client.c',
+  'command.c',
+  'load/download.c',
+  'load/load.c',
+  'load/members.c',
+  'load/producer.c',
+  'load/progress.c',
+  'load/seen.c',
+  'load/source.c',
+  'load/target.c',
+  'load/transfer.c',
+)
+dictctl_load_dependencies = [
+  loader,
+  dependency('libarchive'),
+  dependency('libcurl', version: '>=7.85'),
+  dependency('zlib'),
+]

@@ -21,7 +21,8 @@ _dictfs() {
 
 _dictctl() {
     local word=$2
-    local -A flags=([load]=--replace [join]='--on --delimiter --header --no-header')
+    local -A flags=([load]='--replace --schema --run --if-changed --members --name --timeout'
+        [join]='--on --delimiter --header --no-header')
 
     if ((COMP_CWORD == 1)); then
         _dictfs_offer 'check join load ls --help --version' "$word"

@@ -33,6 +33,7 @@ const struct figure dictionary_figures[DICTIONARY_FIGURES] = {
     [FIGURE_LAST_LOAD_SPILLED_BYTES] = {"last_load_spilled_bytes", "last_load_spilled_bytes",
                                         "What it spilled.", 0},
     [FIGURE_DAMAGED] = {"damaged", "damaged", "1 if the store's copy could not be opened.", 0},
+    [FIGURE_ID] = {.name = "id"},
 };
 
 const struct figure mount_figures[MOUNT_FIGURES] = {
@@ -93,6 +94,8 @@ void figures_of_dictionary(const struct dictionary_state *state,
         figures_of_version(state->version, values);
     else
         values[FIGURE_DAMAGED] = 1;
+    /* Short enough to be exact in awk. */
+    values[FIGURE_ID] = scramble(dictionary_seed(state->dictionary)) >> 24;
     values[FIGURE_MISSES] = counters->misses;
     values[FIGURE_LOOKUPS] = counters->lookups;
     values[FIGURE_LOADS] = facts->loads;
