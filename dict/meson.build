@@ -1,29 +1,12 @@
-dict_sources = files(
+# The read path, which needs no engine, budget, store, thread or signal handler.
+dict_read_sources = files(
   'base/arena.c',
-  'base/budget.c',
   'base/buffer.c',
   'base/digits.c',
   'base/error.c',
-  'base/pool.c',
   'base/spelling.c',
-  'base/spill.c',
   'base/table.c',
   'base/utf8.c',
-  'base/workspace.c',
-  'build/batch.c',
-  'build/build.c',
-  'build/compact.c',
-  'build/fold.c',
-  'build/partitions.c',
-  'build/plan.c',
-  'build/range_build.c',
-  'build/resolve.c',
-  'build/run_writer.c',
-  'catalog/catalog.c',
-  'catalog/commit.c',
-  'catalog/compactor.c',
-  'catalog/dictionary.c',
-  'catalog/engine.c',
   'image/image.c',
   'index/range.c',
   'index/range_layout.c',
@@ -49,17 +32,6 @@ dict_sources = files(
   'shard/shard.c',
   'shard/shard_pool.c',
   'shard/window.c',
-  'store/check.c',
-  'store/folder.c',
-  'store/housekeeping.c',
-  'store/image_file.c',
-  'store/image_memory.c',
-  'store/io.c',
-  'store/journal.c',
-  'store/manifest.c',
-  'store/mapping.c',
-  'store/store.c',
-  'store/stored_image.c',
   'type/exact.c',
   'type/moment.c',
   'type/total.c',
@@ -75,9 +47,49 @@ dict_sources = files(
   'version/version.c',
 )
 
-dict_needs = [dependency('threads'), dependency('libxxhash'), cc.find_library('m')]
-dict = declare_dependency(
-  link_with: static_library('dict', dict_sources, include_directories: root, dependencies: dict_needs),
+dict_sources = files(
+  'base/budget.c',
+  'base/pool.c',
+  'base/spill.c',
+  'base/workspace.c',
+  'build/batch.c',
+  'build/build.c',
+  'build/compact.c',
+  'build/fold.c',
+  'build/partitions.c',
+  'build/plan.c',
+  'build/range_build.c',
+  'build/resolve.c',
+  'build/run_writer.c',
+  'catalog/catalog.c',
+  'catalog/commit.c',
+  'catalog/compactor.c',
+  'catalog/dictionary.c',
+  'catalog/engine.c',
+  'store/check.c',
+  'store/folder.c',
+  'store/housekeeping.c',
+  'store/image_file.c',
+  'store/image_memory.c',
+  'store/io.c',
+  'store/journal.c',
+  'store/manifest.c',
+  'store/mapping.c',
+  'store/store.c',
+  'store/stored_image.c',
+)
+
+dict_read_needs = [dependency('libxxhash'), cc.find_library('m')]
+dict_read_library = static_library(
+  'dict_read',
+  dict_read_sources,
   include_directories: root,
+  dependencies: dict_read_needs,
+)
+dict_read = declare_dependency(link_with: dict_read_library, include_directories: root, dependencies: dict_read_needs)
+
+dict_needs = [dict_read, dependency('threads')]
+dict = declare_dependency(
+  link_with: static_library('dict', dict_sources, dependencies: dict_needs),
   dependencies: dict_needs,
 )

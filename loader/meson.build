@@ -1,3 +1,14 @@
+# The rest of the read path: opening a snapshot in place, and rendering rows.
+loader_read_sources = files(
+  'snapshot/snapshot_copy.c',
+  'snapshot/snapshot_header.c',
+  'snapshot/snapshot_view.c',
+  'text/reading.c',
+  'text/scan.c',
+  'write/notation.c',
+  'write/render.c',
+)
+
 loader_sources = files(
   'detect/candidate.c',
   'detect/file_name.c',
@@ -27,20 +38,17 @@ loader_sources = files(
   'read/pipeline.c',
   'read/reader.c',
   'read/sink.c',
-  'snapshot/snapshot_header.c',
   'snapshot/snapshot_reader.c',
-  'snapshot/snapshot_view.c',
   'snapshot/snapshot_writer.c',
   'text/delimited.c',
   'text/json.c',
-  'text/reading.c',
-  'text/scan.c',
   'write/export.c',
-  'write/notation.c',
-  'write/render.c',
 )
 
-loader_needs = [dict, dependency('zlib'), dependency('libzstd'), dependency('yajl')]
+loader_read_library = static_library('loader_read', loader_read_sources, dependencies: dict_read)
+loader_read = declare_dependency(link_with: loader_read_library, dependencies: dict_read)
+
+loader_needs = [loader_read, dict, dependency('zlib'), dependency('libzstd'), dependency('yajl')]
 loader = declare_dependency(
   link_with: static_library('loader', loader_sources, dependencies: loader_needs),
   dependencies: loader_needs,

@@ -1,6 +1,6 @@
 #include "dict/image/image.h"
 
-#include <errno.h>
+#include "dict/base/buffer.h"
 
 struct view {
     struct image image;
@@ -73,6 +73,52 @@ int image_slice(struct image *whole, size_t offset, size_t size, struct image **
         return error_memory(error);
     *slice = (struct slice){{&ops, whole->data + offset, size, .references = 1}, image_ref(whole)};
     *result = &slice->image;
+    return 0;
+}
+
+struct heap_image {
+    struct image image;
+    struct buffer bytes;
+};
+
+static void heap_release(struct image *image)
+{
+    buffer_free(&((struct heap_image *)image)->bytes);
+    free(image);
+}
+
+static int heap_damaged(UNUSED const struct image *image, const char *what, struct error *error)
+{
+    return error_set(error, -EIO, "a dictionary in memory is damaged: %s", what);
+}
+
+static int heap_append(struct image *image, struct span bytes, uint64_t *offset,
+                       struct error *error)
+{
+    struct buffer *all = &((struct heap_image *)image)->bytes;
+
+    *offset = all->size;
+    buffer_put(all, bytes);
+    image->size = all->size;
+    return all->failed ? error_memory(error) : 0;
+}
+
+static int heap_seal(struct image *image, UNUSED struct error *error)
+{
+    image->data = buffer_span(&((struct heap_image *)image)->bytes).data;
+    return 0;
+}
+
+int image_on_heap(struct image **result, struct error *error)
+{
+    static const struct image_ops ops = {
+        .release = heap_release, .damaged = heap_damaged, .append = heap_append, .seal = heap_seal};
+    struct heap_image *heap = malloc(sizeof(*heap));
+
+    if (!heap)
+        return error_memory(error);
+    *heap = (struct heap_image){.image = {.ops = &ops, .references = 1}};
+    *result = &heap->image;
     return 0;
 }
 

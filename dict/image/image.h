@@ -38,6 +38,9 @@ int image_view(struct span bytes, const char *name, struct image **result, struc
 int image_slice(struct image *whole, size_t offset, size_t size, struct image **result,
                 struct error *error);
 
+/* A new image in the process's own memory, charged to nothing. Only one thread may append to it. */
+int image_on_heap(struct image **result, struct error *error);
+
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 DEFINE_CLEANUP(struct image *, image_unref)

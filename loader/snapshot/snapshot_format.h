@@ -75,6 +75,9 @@ int snapshot_header_start(struct snapshot_header *header, const char *bytes, str
 
 /* Reads the rest, given all `header->size` bytes. Free the header even if this fails. */
 int snapshot_header_finish(struct snapshot_header *header, const char *bytes, struct error *error);
+
+/* Both of those, for a file that is all there, and a check of its size. */
+int snapshot_header_read(struct snapshot_header *header, struct span file, struct error *error);
 void snapshot_header_free(struct snapshot_header *header);
 
 /* Each returns -EBADMSG. */

@@ -115,6 +115,22 @@ int snapshot_header_finish(struct snapshot_header *header, const char *bytes, st
     return 0;
 }
 
+int snapshot_header_read(struct snapshot_header *header, struct span file, struct error *error)
+{
+    if (file.size < SNAPSHOT_AT_SCHEMA)
+        return snapshot_cut_short(file.size, error);
+
+    int r = snapshot_header_start(header, file.data, error);
+
+    if (r < 0)
+        return r;
+    if (file.size < header->file_size)
+        return snapshot_cut_short(file.size, error);
+    if (file.size > header->file_size)
+        return snapshot_damaged(header->file_size, "more bytes follow its end", error);
+    return snapshot_header_finish(header, file.data, error);
+}
+
 void snapshot_header_free(struct snapshot_header *header)
 {
     schema_unrefp(&header->schema);

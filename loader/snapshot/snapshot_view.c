@@ -21,24 +21,6 @@ static void opening_free(struct opening *opening)
     snapshot_header_free(&opening->header);
 }
 
-static int read_header(struct snapshot_header *header, struct span file, struct error *error)
-{
-    if (file.size < SNAPSHOT_AT_SCHEMA)
-        return snapshot_cut_short(file.size, error);
-
-    int r = snapshot_header_start(header, file.data, error);
-
-    if (r < 0)
-        return r;
-    if (file.size < header->file_size)
-        return snapshot_cut_short(file.size, error);
-    if (file.size > header->file_size)
-        return snapshot_damaged(header->file_size, "more bytes follow its end", error);
-    if (header->format == 1)
-        return error_set(error, -ENOTSUP, "a snapshot of format 1 cannot be read in place");
-    return snapshot_header_finish(header, file.data, error);
-}
-
 /* Opens the run of entry `last`, whose attachments are the entries from `first` on. */
 static int open_run(struct opening *opening, size_t first, size_t last, struct error *error)
 {
@@ -81,8 +63,10 @@ int snapshot_view(struct image *file, struct version **result, struct error *err
 {
     CLEANUP(opening_free) struct opening opening = {.images = NULL};
     const struct snapshot_header *header = &opening.header;
-    int r = read_header(&opening.header, image_bytes(file), error);
+    int r = snapshot_header_read(&opening.header, image_bytes(file), error);
 
+    if (r == 0 && header->format == 1)
+        return error_set(error, -ENOTSUP, "a snapshot of format 1 cannot be read in place");
     if (r == 0)
         r = open_images(&opening, file, error);
     if (r != 0)

@@ -47,3 +47,19 @@ foreach name : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, names, cmocka], link_args: wraps)
   test(name, program, suite: 'unit', timeout: 300)
 endforeach
+
+# This links all of the read path and nothing else, so whatever more that comes to need is missing.
+# Wrapping a function of the C library makes it missing too.
+read_path = executable(
+  'test_read_path',
+  'test_read_path.c',
+  c_args: '-DGOLDEN="@0@"'.format(meson.project_source_root() / 'tests/golden'),
+  link_whole: [loader_read_library, dict_read_library],
+  link_args: [
+    '-Wl,--wrap=pthread_create,--wrap=pthread_mutex_lock,--wrap=thrd_create',
+    '-Wl,--wrap=sigaction,--wrap=signal',
+  ],
+  include_directories: root,
+  dependencies: [dict_read_needs, cmocka],
+)
+test('read_path', read_path, suite: 'unit')
