@@ -2,76 +2,95 @@
 
 #include <assert.h>
 
-/* How many jobs can hold a full share at once. */
+/* How many full shares borrowing leaves room for. */
 #define SHARES 16
+
+/* What a job that has not asked for a share is expected to need in its turn. */
+#define SMALL_TURN (128 * KIB)
 
 static size_t full_share(const struct budget *budget)
 {
     return CLAMP(budget->limit / SHARES, GRANT_LEAST, 32 * MIB);
 }
 
-static size_t claim_of(const struct grant *grant)
+static size_t room_for_shares(const struct budget *budget)
 {
-    return MAX(grant->reserved, grant->used) + grant->borrowed;
+    return MIN(budget->limit / 2, SHARES * full_share(budget));
 }
 
-/* Changes a grant to `next`, unless that raises the budget's claims above `ceiling`. */
-static bool grant_become(struct grant *grant, struct grant next, size_t ceiling)
+size_t grant_share(struct grant *grant)
 {
-    struct budget *budget = grant->budget;
-    size_t claimed = budget->claimed - claim_of(grant) + claim_of(&next);
+    if (LIKELY(grant->share))
+        return grant->share;
 
-    if (claimed > budget->claimed && claimed > ceiling)
+    struct budget *budget = grant->budget;
+    HOLD(&budget->lock);
+    size_t room = room_for_shares(budget), left = room - MIN(budget->shared, room);
+
+    if (!grant->share) {
+        grant->share = CLAMP(left / 4, GRANT_LEAST, full_share(budget));
+        budget->shared += grant->share;
+    }
+    return grant->share;
+}
+
+void grant_return_share(struct grant *grant)
+{
+    HOLD(&grant->budget->lock);
+
+    grant->budget->shared -= atomic_exchange(&grant->share, 0);
+}
+
+/* Adds to one of a grant's two accounts, unless the budget would pass `ceiling`. */
+static bool take(struct budget *budget, size_t *account, size_t bytes, size_t ceiling)
+{
+    if (bytes > ceiling - MIN(budget->used, ceiling))
         return false;
-    budget->claimed = claimed;
-    budget->used += next.used + next.borrowed - grant->used - grant->borrowed;
+    *account += bytes;
+    budget->used += bytes;
     if (budget->used > budget->peak)
         budget->peak = budget->used;
-
-    /* The owner reads `reserved` without the lock, so write it only when it changes. */
-    if (grant->reserved != next.reserved)
-        grant->reserved = next.reserved;
-    grant->used = next.used;
-    grant->borrowed = next.borrowed;
     return true;
 }
 
-int grant_reserve(struct grant *grant, struct error *error)
+static void give_back(struct budget *budget, size_t *account, size_t bytes)
 {
-    struct budget *budget = grant->budget;
     HOLD(&budget->lock);
-    struct grant next = *grant;
-    size_t spare = budget->limit - MIN(budget->claimed, budget->limit);
 
-    /* Shares shrink as the budget fills, so that a crowd of jobs slows down before it fails. */
-    next.reserved = CLAMP(spare / 8, GRANT_LEAST, full_share(budget));
-    return grant_become(grant, next, budget->limit) ? 0 : error_memory(error);
+    assert(bytes <= *account);
+    *account -= bytes;
+    budget->used -= bytes;
 }
 
-void grant_unreserve(struct grant *grant)
+static size_t ceiling_for(const struct grant *grant, size_t bytes)
 {
-    HOLD(&grant->budget->lock);
-    struct grant next = *grant;
+    size_t limit = grant->budget->limit;
 
-    next.reserved = 0;
-    grant_become(grant, next, SIZE_MAX);
+    if (!grant->turn)
+        return limit - grant->budget->for_turns;
+    return bytes <= limit / 2 && grant->used <= limit / 2 - bytes ? SIZE_MAX : limit;
 }
 
-bool budget_adjust(struct grant *grant, size_t used, size_t borrowed, size_t ceiling)
+bool budget_charge(struct grant *grant, size_t bytes)
 {
     HOLD(&grant->budget->lock);
-    struct grant next = *grant;
 
-    next.used += used;
-    next.borrowed += borrowed;
-    assert(next.used < SIZE_MAX / 2 && next.borrowed < SIZE_MAX / 2);
-    return grant_become(grant, next, ceiling);
+    return take(grant->budget, &grant->used, bytes, ceiling_for(grant, bytes));
 }
 
 void grant_overdraw(struct grant *grant, size_t bytes)
 {
-    if (grant)
-        budget_adjust(grant, bytes, 0, SIZE_MAX);
+    if (!grant)
+        return;
+
+    HOLD(&grant->budget->lock);
+
+    take(grant->budget, &grant->used, bytes, SIZE_MAX);
+}
+
+void budget_release(struct grant *grant, size_t bytes)
+{
+    give_back(grant->budget, &grant->used, bytes);
 }
 
 bool grant_borrow(struct grant *grant, size_t bytes)
@@ -79,14 +98,49 @@ bool grant_borrow(struct grant *grant, size_t bytes)
     if (!grant)
         return true;
 
-    size_t limit = grant->budget->limit;
-    size_t headroom = MIN(limit / 2, SHARES * full_share(grant->budget));
+    struct budget *budget = grant->budget;
+    HOLD(&budget->lock);
 
-    return bytes <= limit && budget_adjust(grant, 0, bytes, limit - headroom);
+    return take(budget, &grant->borrowed, bytes, budget->limit - room_for_shares(budget));
 }
 
 void grant_repay(struct grant *grant, size_t bytes)
 {
     if (grant && bytes)
-        budget_adjust(grant, 0, -bytes, SIZE_MAX);
+        give_back(grant->budget, &grant->borrowed, bytes);
+}
+
+bool budget_is_tight(const struct budget *budget)
+{
+    return budget->used > budget->limit - room_for_shares(budget) / 2;
+}
+
+struct grant *grant_begin_turn(struct grant *grant)
+{
+    if (!grant)
+        return NULL;
+
+    struct budget *budget = grant->budget;
+    HOLD(&budget->lock);
+    size_t need = grant->share ?: SMALL_TURN;
+
+    assert(!grant->turn);
+    while (budget->in_turns > 0 && budget->used + budget->in_turns + need > budget->limit)
+        pthread_cond_wait(&budget->turn_ended, &budget->lock);
+    grant->turn = need;
+    budget->in_turns += need;
+    return grant;
+}
+
+void grant_end_turn(struct grant **grant)
+{
+    if (!*grant)
+        return;
+
+    struct budget *budget = (*grant)->budget;
+    HOLD(&budget->lock);
+
+    budget->in_turns -= (*grant)->turn;
+    (*grant)->turn = 0;
+    pthread_cond_broadcast(&budget->turn_ended);
 }

@@ -1,10 +1,13 @@
 /*
- * Memory is charged before it is allocated.
+ * Memory is charged before it is allocated, and nothing else is charged.
  *
  * A budget is a mount-wide cap: `work_mem` or `size`. A grant is one job's account with a budget.
- * A job (a load, a merge, a query) reserves a share when it starts and sizes its buffers to fit
- * that, so its neighbours cannot starve it. What it could do without, such as rows that can spill,
- * it borrows. Nothing ever waits for memory, which would deadlock `tee a b`.
+ * A job (a load, a compaction, a query) sizes its buffers to fit its share. What it could do
+ * without, such as rows that can spill, it borrows, and borrowing leaves room for all the shares.
+ *
+ * A job that still needs input never waits for memory, which would deadlock `tee a b`: it spills or
+ * is refused. A step that needs no more input, such as a commit, queues for a turn instead, and is
+ * then not refused.
  *
  * Every function is thread-safe, and a NULL grant accepts every charge.
  */
@@ -17,45 +20,51 @@
 struct grant;
 
 struct budget {
-    /* budget_adjust. Buffers reach it by this pointer, so code with no budget links without one. */
-    bool (*adjust)(struct grant *grant, size_t used, size_t borrowed, size_t ceiling);
+    /* Buffers reach these by pointer, so that code which has no budget links without one. */
+    bool (*charge)(struct grant *grant, size_t bytes);
+    void (*release)(struct grant *grant, size_t bytes);
+
     pthread_mutex_t lock;
+    pthread_cond_t turn_ended;
     size_t limit;
-    size_t claimed; /* over all grants, the larger of reserved and used */
+    size_t for_turns; /* the part of the limit that only a job in its turn may use */
+    size_t shared;    /* the sum of the shares */
+    size_t in_turns;  /* what the jobs in their turn are expected to need */
     _Atomic size_t used;
     _Atomic size_t peak;
 };
 
 struct grant {
     struct budget *budget;
-    size_t reserved;
+    _Atomic size_t share; /* 0 until it is asked for */
+    size_t turn;          /* its part of `in_turns` */
     size_t used;
-    size_t borrowed; /* held besides `used`, so that borrowing never eats the reservation */
+    size_t borrowed; /* held besides `used` */
 };
 
-/*
- * Adds to a grant's `used` and `borrowed`, modulo 2^64 so that either may be negative, unless that
- * raises the budget's claims above `ceiling`.
- */
-bool budget_adjust(struct grant *grant, size_t used, size_t borrowed, size_t ceiling);
+bool budget_charge(struct grant *grant, size_t bytes);
+void budget_release(struct grant *grant, size_t bytes);
 
 // clang-format off
-#define BUDGET(bytes) {.adjust = budget_adjust, .lock = PTHREAD_MUTEX_INITIALIZER, .limit = (bytes)}
+#define BUDGET(bytes) {budget_charge, budget_release, PTHREAD_MUTEX_INITIALIZER, \
+                       PTHREAD_COND_INITIALIZER, .limit = (bytes)}
 #define GRANT(from) {.budget = (from)}
 // clang-format on
 
-/* The least that grant_reserve sets aside. Every job must be able to run in this much. */
+/* The least share. Every job must be able to run in this much. */
 #define GRANT_LEAST (512 * KIB)
 
-/* Reserves a job's share, a sixteenth of the budget up to 32 MiB, or fails with -ENOMEM. */
-int grant_reserve(struct grant *grant, struct error *error);
-void grant_unreserve(struct grant *grant);
+/*
+ * How much the job should plan to use: a sixteenth of the budget up to 32 MiB, or less in a crowd.
+ * The first call decides, so ask only when there is work. It sets no memory aside.
+ */
+size_t grant_share(struct grant *grant);
+void grant_return_share(struct grant *grant);
 
-/* For what a job needs: taken from its reservation, then from whatever the budget has left. */
+/* For what a job needs. */
 static inline bool grant_charge(struct grant *grant, size_t bytes)
 {
-    return !grant || (bytes <= grant->budget->limit &&
-                      grant->budget->adjust(grant, bytes, 0, grant->budget->limit));
+    return !grant || grant->budget->charge(grant, bytes);
 }
 
 /* The same, but past the limit if need be. For work that ends in less being used. */
@@ -64,9 +73,23 @@ void grant_overdraw(struct grant *grant, size_t bytes);
 static inline void grant_release(struct grant *grant, size_t bytes)
 {
     if (grant && bytes)
-        grant->budget->adjust(grant, -bytes, 0, SIZE_MAX);
+        grant->budget->release(grant, bytes);
 }
 
 /* For what a job could spill instead: refused early enough to leave room for new jobs. */
 bool grant_borrow(struct grant *grant, size_t bytes);
 void grant_repay(struct grant *grant, size_t bytes);
+
+/* Whether borrowing has come to an end, so that jobs should spill what they can. */
+bool budget_is_tight(const struct budget *budget);
+
+/*
+ * Waits until the budget has room for the job, or no other job is in its turn. Until the turn ends,
+ * the job is refused only what would take it alone past half of the budget. Meanwhile it must not
+ * wait for input, or for a job that has yet to get its turn.
+ */
+struct grant *grant_begin_turn(struct grant *grant);
+void grant_end_turn(struct grant **grant);
+
+/* Takes a turn until the scope ends. */
+#define TURN(which) CLEANUP(grant_end_turn) UNUSED struct grant *turn_ = grant_begin_turn(which)

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "dict/catalog/dictionary.h"
+#include "dict/build/context.h"
+#include "dict/schema/schema.h"
 
 enum change {
     CHANGE_ADD,
@@ -22,11 +23,15 @@ enum origin {
 struct batch;
 
 /*
- * Borrows `grant`. While rows come in the batch keeps to half of the reservation, and the rest is
- * the caller's; the commit uses all of it.
+ * Borrows `context` and `grant`. Once it is no longer small, the batch takes the grant's share.
+ * While rows come in it keeps to half of that, and the rest is the caller's; a build uses all of
+ * it.
  */
-int batch_new(struct dictionary *dictionary, enum change change, enum origin origin,
-              struct grant *grant, struct batch **result, struct error *error);
+int batch_new(const struct build_context *context, uint64_t seed, enum change change,
+              enum origin origin, struct grant *grant, struct batch **result, struct error *error);
+
+/* An empty batch for more rows of the same kind. */
+int batch_new_like(const struct batch *batch, struct batch **result, struct error *error);
 void batch_free(struct batch *batch);
 DEFINE_CLEANUP(struct batch *, batch_free)
 
@@ -36,6 +41,23 @@ int batch_add(struct batch *batch, const struct schema *schema, struct span reco
 
 /* Spills and frees all it can, for a batch that may wait long for its commit. */
 int batch_park(struct batch *batch, struct error *error);
+
+/* Readies it for building. More rows may follow. */
+int batch_flush(struct batch *batch, struct error *error);
+
+/* Frees the rows of a batch that will not be built again. Its counts stay. */
+void batch_release_records(struct batch *batch);
+
+enum change batch_change(const struct batch *batch);
+enum origin batch_origin(const struct batch *batch);
+struct grant *batch_grant(const struct batch *batch);
+
+/* Of all that was added, duplicates included. */
+uint64_t batch_rows(const struct batch *batch);
+uint64_t batch_record_bytes(const struct batch *batch);
+
+/* Whether it can be built in about a millisecond. */
+bool batch_is_small(const struct batch *batch);
 
 /* What it holds in memory and spill files. */
 uint64_t batch_bytes(const struct batch *batch);

@@ -8,7 +8,7 @@
  */
 #include "dict/build/build.h"
 
-#include "dict/build/batch_parts.h"
+#include "dict/build/batch_private.h"
 #include "dict/build/run_writer.h"
 
 /* Splitting wider than this writes to more places than the first-level cache holds. */
@@ -18,11 +18,11 @@
 #define LEAST_BUILDER_MEMORY (2 * MIB)
 
 /* What the builders of one run share. */
-struct site {
+struct shared_build {
     struct task task;
+    const struct build *build;
     struct batch *batch;
     struct fold_rules rules;
-    const struct version *below;
     size_t builder_memory;
     struct fold_limits limits;
     struct run_writer writer;
@@ -36,7 +36,7 @@ struct site {
 };
 
 struct builder {
-    struct site *site;
+    struct shared_build *shared;
     struct fold fold;
     struct fold_limits limits; /* of the fold in hand */
     uint64_t rows_folded;      /* into it */
@@ -79,12 +79,12 @@ static int fold_records(void *context, struct span records, struct error *error)
 static int fold_region(struct builder *builder, const struct partitions *from, struct region region,
                        uint64_t rows, struct error *error)
 {
-    const struct site *site = builder->site;
+    const struct shared_build *shared = builder->shared;
     const struct fold_limits none = {SIZE_MAX / 2, SIZE_MAX / 2};
 
-    builder->limits = region.depth < ADDRESS_BITS ? site->limits : none;
+    builder->limits = region.depth < ADDRESS_BITS ? shared->limits : none;
     builder->rows_folded = 0;
-    if (fold_reset(&builder->fold, &site->rules, MIN(rows, site->limits.rows)) < 0)
+    if (fold_reset(&builder->fold, &shared->rules, MIN(rows, shared->limits.rows)) < 0)
         return error_memory(error);
 
     int r = partitions_read(from, region, &builder->scratch, fold_records, builder, error);
@@ -96,20 +96,30 @@ static int fold_region(struct builder *builder, const struct partitions *from, s
 
 static int pack_region(struct builder *builder, struct region region, struct error *error)
 {
-    struct site *site = builder->site;
+    struct shared_build *shared = builder->shared;
+    const struct build *build = shared->build;
 
-    if (site->batch->origin == ORIGIN_SNAPSHOT)
+    if (shared->batch->origin == ORIGIN_SNAPSHOT)
         rows_remove_deleted(&builder->fold.rows);
 
-    /* The states below may be far larger than the rows that are added to them. */
-    size_t most_bytes = builder->fold.arena.used + builder->limits.bytes;
-    struct tally tally;
-    int r = resolve(&builder->fold, site->batch->change, site->below, most_bytes, &tally, error);
+    if (build->mode == BUILD_UNRESOLVED)
+        return run_writer_add(&shared->writer, &builder->packer, &builder->fold.rows, region,
+                              error);
 
-    if (r != 0)
+    struct resolving how = {
+        .change = shared->batch->change,
+        .below = build->below,
+        .keeps_unchanged = build->mode == BUILD_OVERRIDES,
+        /* The states below may be far larger than the rows that are added to them. */
+        .most_bytes = builder->fold.arena.used + builder->limits.bytes,
+    };
+    struct tally tally;
+    int r = resolve(&builder->fold, &how, &tally, error);
+
+    if (r != 0 || build->mode == BUILD_TRIAL)
         return r;
     tally_add(&builder->tally, &tally);
-    return run_writer_add(&site->writer, &builder->packer, &builder->fold.rows, region, error);
+    return run_writer_add(&shared->writer, &builder->packer, &builder->fold.rows, region, error);
 }
 
 static int split_records(void *context, struct span records, struct error *error)
@@ -121,15 +131,17 @@ static int build_region(struct builder *builder, const struct partitions *from,
                         struct region region, struct error *error)
 {
     struct amount amount = partitions_amount(from, region);
-    unsigned bits = bits_to_fit(amount, builder->keys_a_row, builder->site->limits);
+    unsigned bits = bits_to_fit(amount, builder->keys_a_row, builder->shared->limits);
     int r;
 
-    if (amount.rows == 0 || builder->site->failure)
+    if (amount.rows == 0 || builder->shared->failure)
         return 0;
+    if (cancel_check(builder->shared->build->cancel, error) < 0)
+        return -ECANCELED;
 
     /* A region that is only a little too large may fit all the same. */
     if (bits == 0 || region.depth == ADDRESS_BITS || amount.rows == 1 ||
-        (bits == 1 && from != &builder->site->batch->partitions)) {
+        (bits == 1 && from != &builder->shared->batch->partitions)) {
         r = fold_region(builder, from, region, amount.rows, error);
         if (r == 0)
             r = pack_region(builder, region, error);
@@ -150,17 +162,17 @@ static int build_region(struct builder *builder, const struct partitions *from,
     return r;
 }
 
-static void builder_init(struct builder *builder, struct site *site)
+static void builder_init(struct builder *builder, struct shared_build *shared)
 {
-    const struct engine *engine = dictionary_engine(site->batch->dictionary);
-    struct grant *grant = site->batch->grant;
+    const struct build_context *context = shared->batch->context;
+    struct grant *grant = shared->batch->grant;
 
-    *builder = (struct builder){.site = site, .scratch.grant = grant};
-    fold_init(&builder->fold, engine, site->writer.seed, grant);
+    *builder = (struct builder){.shared = shared, .scratch.grant = grant};
+    fold_init(&builder->fold, context, shared->writer.seed, grant);
     packer_init(&builder->packer, grant);
     for (size_t depth = 0; depth < ADDRESS_BITS; depth++)
-        partitions_init(&builder->splits[depth], site->writer.seed, engine->options.spill, grant,
-                        site->builder_memory / 8);
+        partitions_init(&builder->splits[depth], shared->writer.seed, context->spill, grant,
+                        shared->builder_memory / 8);
 }
 
 static void builder_free(struct builder *builder)
@@ -174,53 +186,53 @@ static void builder_free(struct builder *builder)
 
 static void builder_report(const struct builder *builder, int failure, const struct error *error)
 {
-    struct site *site = builder->site;
-    HOLD(&site->lock);
+    struct shared_build *shared = builder->shared;
+    HOLD(&shared->lock);
 
-    if (failure && !site->failure) {
-        site->failure = failure;
-        site->error = *error;
+    if (failure && !shared->failure) {
+        shared->failure = failure;
+        shared->error = *error;
     }
-    tally_add(&site->built.tally, &builder->tally);
-    site->built.spilled_bytes += builder->spilled_bytes;
+    tally_add(&shared->built.tally, &builder->tally);
+    shared->built.spilled_bytes += builder->spilled_bytes;
 }
 
 static void work(struct task *task)
 {
-    struct site *site = CONTAINER_OF(task, struct site, task);
+    struct shared_build *shared = CONTAINER_OF(task, struct shared_build, task);
     struct builder builder;
     struct error error;
     int r = 0;
 
-    builder_init(&builder, site);
-    for (uint32_t next; r == 0 && (next = site->taken++) < 1U << site->depth;)
-        r = build_region(&builder, &site->batch->partitions, (struct region){next, site->depth},
+    builder_init(&builder, shared);
+    for (uint32_t next; r == 0 && (next = shared->taken++) < 1U << shared->depth;)
+        r = build_region(&builder, &shared->batch->partitions, (struct region){next, shared->depth},
                          &error);
     builder_report(&builder, r, &error);
     builder_free(&builder);
 }
 
 /* Sizes the builders and their regions, and returns how many builders to use. */
-static unsigned plan(struct site *site, const struct pool *pool, struct amount all)
+static unsigned plan(struct shared_build *shared, const struct pool *pool, struct amount all)
 {
-    size_t memory = batch_memory(site->batch);
+    size_t memory = batch_memory(shared->batch);
     size_t builders = CLAMP(memory / LEAST_BUILDER_MEMORY, 1, pool_threads(pool));
 
-    site->builder_memory = memory / builders;
-    site->limits = fold_limits(site->builder_memory, site->rules.width);
+    shared->builder_memory = memory / builders;
+    shared->limits = fold_limits(shared->builder_memory, shared->rules.width);
 
-    unsigned bits = bits_to_fit(all, 1, site->limits);
+    unsigned bits = bits_to_fit(all, 1, shared->limits);
 
-    site->depth = MIN(1 + bits, site->batch->partitions.bits);
+    shared->depth = MIN(1 + bits, shared->batch->partitions.bits);
     return (unsigned)MIN(builders, (size_t)1 << MIN(bits, ADDRESS_BITS));
 }
 
 /* Splitting in memory matters more than keeping the batch there, which is read only once. */
-static int make_room(const struct site *site, struct amount all, unsigned builders,
+static int make_room(const struct shared_build *shared, struct amount all, unsigned builders,
                      struct error *error)
 {
-    struct batch *batch = site->batch;
-    size_t wanted = builders * (3 * all.bytes >> site->depth);
+    struct batch *batch = shared->batch;
+    size_t wanted = builders * (3 * all.bytes >> shared->depth);
 
     if (wanted <= batch_memory(batch) / 8 || batch->partitions.borrowed == 0)
         return 0;
@@ -230,39 +242,39 @@ static int make_room(const struct site *site, struct amount all, unsigned builde
     return 0;
 }
 
-int build(struct batch *batch, const struct schema *schema, const struct version *below,
-          struct built *built, struct error *error)
+int build_run(const struct build *build, struct built *built, struct error *error)
 {
-    struct engine *engine = dictionary_engine(batch->dictionary);
+    struct batch *batch = build->batch;
+    const struct build_context *context = batch->context;
     struct amount all = partitions_amount(&batch->partitions, batch->partitions.region);
-    struct site site = {
+    struct shared_build shared = {
         .task.run = work,
         .batch = batch,
-        .rules = batch_rules(batch, schema),
-        .below = below,
+        .rules = batch_rules(batch, build->schema),
+        .build = build,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    unsigned builders = plan(&site, engine->pool, all);
-    int r = run_writer_init(&site.writer, engine, dictionary_seed(batch->dictionary),
-                            batch->change == CHANGE_DELETE, error);
+    unsigned builders = plan(&shared, context->pool, all);
+    int r = run_writer_init(&shared.writer, context, batch->seed, build->overdraw, error);
 
     if (r == 0)
-        r = make_room(&site, all, builders, error);
+        r = make_room(&shared, all, builders, error);
     if (r == 0) {
-        pool_offer(engine->pool, &site.task, builders - 1);
-        work(&site.task);
-        pool_withdraw(engine->pool, &site.task);
-        r = site.failure;
+        pool_offer(context->pool, &shared.task, builders - 1);
+        work(&shared.task);
+        pool_withdraw(context->pool, &shared.task);
+        r = shared.failure;
         if (r < 0)
-            *error = site.error;
+            *error = shared.error;
     }
-    site.built.spilled_bytes += batch->partitions.spill.size;
-    partitions_free(&batch->partitions);
-    if (r == 0 && below)
-        r = version_check(below, error);
+    shared.built.spilled_bytes += batch->partitions.spill.size;
+    if (r == 0 && build->below)
+        r = version_check(build->below, error);
     if (r == 0)
-        r = run_writer_end(&site.writer, site.built.tally.dead_bytes, &site.built.run, error);
-    run_writer_free(&site.writer);
-    *built = site.built;
+        r = cancel_check(build->cancel, error);
+    if (r == 0)
+        r = run_writer_end(&shared.writer, shared.built.tally.dead_bytes, &shared.built.run, error);
+    run_writer_free(&shared.writer);
+    *built = shared.built;
     return r;
 }

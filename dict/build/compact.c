@@ -1,7 +1,7 @@
 /*
- * The join walks down the regions until one is small enough for a shard, and gathers that region's
- * rows from every run. A small run's shard spans many such regions. They are visited one after the
- * other, so its rows' addresses are worked out once and kept until the walk leaves it.
+ * The compaction walks down the regions until one is small enough for a shard, and gathers that
+ * region's rows from every run. A small run's shard spans many such regions. They are visited one
+ * after the other, so its rows' addresses are worked out once and kept until the walk leaves it.
  */
 #include "dict/build/compact.h"
 
@@ -18,8 +18,8 @@ struct source {
     struct buffer words;     /* uint64_t, by row */
 };
 
-struct joiner {
-    const struct join *join;
+struct compacting {
+    const struct compaction *compaction;
     struct source *sources;
     bool distinct; /* no key is in two runs */
     struct fold_rules rules;
@@ -36,12 +36,12 @@ struct estimate {
     bool any;
 };
 
-static struct estimate estimate(const struct joiner *joiner, struct region region)
+static struct estimate estimate(const struct compacting *compacting, struct region region)
 {
     struct estimate sum = {.any = false};
 
-    for (size_t i = 0; i < joiner->join->run_count; i++) {
-        const struct run *run = joiner->sources[i].run;
+    for (size_t i = 0; i < compacting->compaction->run_count; i++) {
+        const struct run *run = compacting->sources[i].run;
         struct overlap overlap = run_overlap(run, region);
 
         for (size_t index; overlap_next(&overlap, &index);) {
@@ -57,10 +57,10 @@ static struct estimate estimate(const struct joiner *joiner, struct region regio
 }
 
 /* Adds the rows whose keys no newer run has had. Returns FOLD_FULL if they take too much room. */
-static int gather_rows(struct joiner *joiner, const struct cell *keys, const uint64_t *words,
-                       struct hit *hits, size_t count)
+static int gather_rows(struct compacting *compacting, const struct cell *keys,
+                       const uint64_t *words, struct hit *hits, size_t count)
 {
-    struct fold *fold = &joiner->fold;
+    struct fold *fold = &compacting->fold;
     struct rows *rows = &fold->rows;
     size_t first = rows->count;
 
@@ -68,8 +68,8 @@ static int gather_rows(struct joiner *joiner, const struct cell *keys, const uin
         return -ENOMEM;
     for (size_t i = 0; i < count; i++) {
         size_t row = rows->count;
-        int r = joiner->distinct ? rows_push(rows, keys[i], words[i])
-                                 : fold_claim(fold, keys[i], words[i]);
+        int r = compacting->distinct ? rows_push(rows, keys[i], words[i])
+                                     : fold_claim(fold, keys[i], words[i]);
 
         if (r < 0)
             return r;
@@ -83,16 +83,16 @@ static int gather_rows(struct joiner *joiner, const struct cell *keys, const uin
                     &fold->arena);
     if (fold->arena.failed)
         return -ENOMEM;
-    return fold->arena.used > joiner->most_bytes && rows->count > 1 ? FOLD_FULL : 0;
+    return fold->arena.used > compacting->most_bytes && rows->count > 1 ? FOLD_FULL : 0;
 }
 
 /* Long rows come a few at a time, so that a fold cannot pass its limit by much. */
-static size_t rows_at_once(const struct joiner *joiner, const struct shard *shard)
+static size_t rows_at_once(const struct compacting *compacting, const struct shard *shard)
 {
-    return CLAMP(shard->rows / 16, 1, MIN(ROWS_AT_ONCE, joiner->limits.rows / 8));
+    return CLAMP(shard->rows / 16, 1, MIN(ROWS_AT_ONCE, compacting->limits.rows / 8));
 }
 
-static int gather_all(struct joiner *joiner, const struct shard *shard)
+static int gather_all(struct compacting *compacting, const struct shard *shard)
 {
     struct shard_cursor cursor = {.shard = shard};
     struct cell keys[ROWS_AT_ONCE];
@@ -101,34 +101,35 @@ static int gather_all(struct joiner *joiner, const struct shard *shard)
     int r = 0;
 
     while (r == 0 && cursor.row < shard->rows) {
-        size_t count =
-            shard_next(&cursor, keys, hits, rows_at_once(joiner, shard), &joiner->fold.arena);
+        size_t count = shard_next(&cursor, keys, hits, rows_at_once(compacting, shard),
+                                  &compacting->fold.arena);
 
         for (size_t i = 0; i < count; i++)
-            words[i] = word_of(keys[i], joiner->fold.seed);
-        r = gather_rows(joiner, keys, words, hits, count);
+            words[i] = word_of(keys[i], compacting->fold.seed);
+        r = gather_rows(compacting, keys, words, hits, count);
     }
     return r;
 }
 
-static int enter_wide_shard(struct joiner *joiner, struct source *source, const struct shard *shard)
+static int enter_wide_shard(struct compacting *compacting, struct source *source,
+                            const struct shard *shard)
 {
     uint32_t *addresses = buffer_array(&source->addresses, shard->rows, sizeof(*addresses));
     uint64_t *words = buffer_array(&source->words, shard->rows, sizeof(*words));
     struct shard_cursor cursor = {.shard = shard};
-    uint64_t seed = joiner->fold.seed;
+    uint64_t seed = compacting->fold.seed;
     struct cell keys[ROWS_AT_ONCE];
     struct hit hits[ROWS_AT_ONCE];
 
     if (!addresses || !words)
         return -ENOMEM;
     while (cursor.row < shard->rows) {
-        arena_clear(&joiner->scratch);
+        arena_clear(&compacting->scratch);
 
         size_t count =
-            shard_next(&cursor, keys, hits, rows_at_once(joiner, shard), &joiner->scratch);
+            shard_next(&cursor, keys, hits, rows_at_once(compacting, shard), &compacting->scratch);
 
-        if (joiner->scratch.failed)
+        if (compacting->scratch.failed)
             return -ENOMEM;
         for (size_t i = 0; i < count; i++, words++) {
             *words = word_of(keys[i], seed);
@@ -149,10 +150,10 @@ static uint64_t select_addresses(const uint32_t *addresses, size_t count, struct
     return selected;
 }
 
-static int gather_some(struct joiner *joiner, struct source *source, const struct shard *shard,
-                       struct region region)
+static int gather_some(struct compacting *compacting, struct source *source,
+                       const struct shard *shard, struct region region)
 {
-    if (source->shard != shard && enter_wide_shard(joiner, source, shard) < 0)
+    if (source->shard != shard && enter_wide_shard(compacting, source, shard) < 0)
         return -ENOMEM;
 
     const uint32_t *addresses = (const uint32_t *)source->addresses.data;
@@ -166,16 +167,16 @@ static int gather_some(struct joiner *joiner, struct source *source, const struc
         for (; r == 0 && selected; selected &= selected - 1) {
             uint32_t row = first + (uint32_t)__builtin_ctzll(selected);
             struct hit hit = shard_row(shard, row, 0);
-            struct cell key = region_is_text(region) ? hit_key(&hit, &joiner->fold.arena)
+            struct cell key = region_is_text(region) ? hit_key(&hit, &compacting->fold.arena)
                                                      : cell_number(words[row]);
 
-            r = gather_rows(joiner, &key, &words[row], &hit, 1);
+            r = gather_rows(compacting, &key, &words[row], &hit, 1);
         }
     }
     return r;
 }
 
-static int gather(struct joiner *joiner, struct source *source, struct region region,
+static int gather(struct compacting *compacting, struct source *source, struct region region,
                   struct error *error)
 {
     struct run *run = source->run;
@@ -190,59 +191,64 @@ static int gather(struct joiner *joiner, struct source *source, struct region re
                   : run_shard(run, index, &shard, error);
         if (r < 0)
             return r;
-        r = whole ? gather_all(joiner, shard) : gather_some(joiner, source, shard, region);
+        r = whole ? gather_all(compacting, shard) : gather_some(compacting, source, shard, region);
     }
     return r < 0 ? error_memory(error) : r;
 }
 
-static int join_shard(struct joiner *joiner, struct region region, size_t rows, struct error *error)
+static int compact_shard(struct compacting *compacting, struct region region, size_t rows,
+                         struct error *error)
 {
-    const struct join *join = joiner->join;
+    const struct compaction *compaction = compacting->compaction;
     int r = 0;
 
-    if (join->wanted && !join->wanted(join->context))
-        return error_set(error, -ECANCELED, "the runs are no longer wanted");
-    if (fold_reset(&joiner->fold, &joiner->rules, rows + rows / 8) < 0)
+    if (cancel_check(compaction->cancel, error) < 0)
+        return -ECANCELED;
+    if (fold_reset(&compacting->fold, &compacting->rules, rows + rows / 8) < 0)
         return error_memory(error);
-    joiner->most_bytes = region.depth < ADDRESS_BITS ? joiner->limits.bytes : SIZE_MAX;
-    for (size_t i = 0; r == 0 && i < join->run_count; i++)
-        r = gather(joiner, &joiner->sources[i], region, error);
+    compacting->most_bytes = region.depth < ADDRESS_BITS ? compacting->limits.bytes : SIZE_MAX;
+    for (size_t i = 0; r == 0 && i < compaction->run_count; i++)
+        r = gather(compacting, &compacting->sources[i], region, error);
     if (r != 0)
         return r;
-    if (join->run_count == join->version->run_count)
-        rows_remove_deleted(&joiner->fold.rows);
-    return run_writer_add(&joiner->writer, &joiner->packer, &joiner->fold.rows, region, error);
+    if (compaction->run_count == compaction->version->run_count)
+        rows_remove_deleted(&compacting->fold.rows);
+    return run_writer_add(&compacting->writer, &compacting->packer, &compacting->fold.rows, region,
+                          error);
 }
 
-static int join_region(struct joiner *joiner, struct region region, struct error *error)
+static int compact_region(struct compacting *compacting, struct region region, struct error *error)
 {
-    struct estimate size = estimate(joiner, region);
-    bool fits = size.rows <= joiner->limits.rows / 3 * 2 && size.bytes <= joiner->limits.bytes;
+    struct estimate size = estimate(compacting, region);
+    bool fits =
+        size.rows <= compacting->limits.rows / 3 * 2 && size.bytes <= compacting->limits.bytes;
     int r = 0;
 
     if (!size.any)
         return 0;
     if (region.depth == ADDRESS_BITS || (region.depth > 0 && fits)) {
-        r = join_shard(joiner, region, size.rows, error);
+        r = compact_shard(compacting, region, size.rows, error);
         if (r != FOLD_FULL)
             return r;
         r = 0;
     }
     for (size_t half = 0; r == 0 && half < 2; half++)
-        r = join_region(joiner, region_part(region, 1, half), error);
+        r = compact_region(compacting, region_part(region, 1, half), error);
     return r;
 }
 
-/* What the joined run leaves dead below it: what its parts did, less what the join has dropped. */
-static uint64_t dead_bytes_left(const struct joiner *joiner)
+/* What the new run leaves dead below it: what its parts did, less what the compaction has dropped.
+ */
+static uint64_t dead_bytes_left(const struct compacting *compacting)
 {
-    const struct join *join = joiner->join;
-    uint64_t dead = 0, before = 0, after = joiner->writer.key_bytes + joiner->writer.value_bytes;
+    const struct compaction *compaction = compacting->compaction;
+    uint64_t dead = 0, before = 0,
+             after = compacting->writer.key_bytes + compacting->writer.value_bytes;
 
-    if (join->run_count == join->version->run_count)
+    if (compaction->run_count == compaction->version->run_count)
         return 0;
-    for (size_t i = 0; i < join->run_count; i++) {
-        struct run_figures run = run_figures(join->version->runs[i]);
+    for (size_t i = 0; i < compaction->run_count; i++) {
+        struct run_figures run = run_figures(compaction->version->runs[i]);
 
         dead += run.dead_bytes;
         before += run.key_bytes + run.value_bytes;
@@ -250,42 +256,44 @@ static uint64_t dead_bytes_left(const struct joiner *joiner)
     return dead - MIN(dead, before - MIN(before, after));
 }
 
-int join_runs(const struct join *join, struct run **run, struct error *error)
+int compact_runs(const struct compaction *compaction, struct run **run, struct error *error)
 {
-    const struct version *version = join->version;
+    const struct version *version = compaction->version;
     size_t width = version->schema->value_count;
-    CLEANUP(freep) struct source *sources = calloc(join->run_count, sizeof(*sources));
-    struct joiner joiner = {
-        .join = join,
+    CLEANUP(freep) struct source *sources = calloc(compaction->run_count, sizeof(*sources));
+    struct compacting compacting = {
+        .compaction = compaction,
         .sources = sources,
-        .scratch.grant = join->grant,
+        .scratch.grant = compaction->grant,
         .distinct = version_sizes(version).stored_rows == version->rows,
         .rules = {.schema = version->schema, .width = width},
-        .limits = fold_limits(MAX(join->grant->reserved, GRANT_LEAST), width),
+        .limits = fold_limits(MAX(compaction->grant->share, GRANT_LEAST), width),
     };
 
     if (!sources)
         return error_memory(error);
-    for (size_t i = 0; i < join->run_count; i++)
-        sources[i] = (struct source){
-            .run = version->runs[i], .addresses.grant = join->grant, .words.grant = join->grant};
-    fold_init(&joiner.fold, join->engine, version->seed, join->grant);
-    packer_init(&joiner.packer, join->grant);
+    for (size_t i = 0; i < compaction->run_count; i++)
+        sources[i] = (struct source){.run = version->runs[i],
+                                     .addresses.grant = compaction->grant,
+                                     .words.grant = compaction->grant};
+    fold_init(&compacting.fold, compaction->context, version->seed, compaction->grant);
+    packer_init(&compacting.packer, compaction->grant);
 
-    int r = run_writer_init(&joiner.writer, join->engine, version->seed, join->overdraw, error);
+    int r = run_writer_init(&compacting.writer, compaction->context, version->seed,
+                            compaction->overdraw, error);
 
     if (r == 0)
-        r = join_region(&joiner, (struct region){0, 0}, error);
+        r = compact_region(&compacting, (struct region){0, 0}, error);
     if (r == 0)
         r = version_check(version, error);
     if (r == 0)
-        r = run_writer_end(&joiner.writer, dead_bytes_left(&joiner), run, error);
+        r = run_writer_end(&compacting.writer, dead_bytes_left(&compacting), run, error);
 
-    run_writer_free(&joiner.writer);
-    packer_free(&joiner.packer);
-    fold_free(&joiner.fold);
-    arena_free(&joiner.scratch);
-    for (size_t i = 0; i < join->run_count; i++) {
+    run_writer_free(&compacting.writer);
+    packer_free(&compacting.packer);
+    fold_free(&compacting.fold);
+    arena_free(&compacting.scratch);
+    for (size_t i = 0; i < compaction->run_count; i++) {
         buffer_free(&sources[i].addresses);
         buffer_free(&sources[i].words);
     }

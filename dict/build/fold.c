@@ -20,16 +20,17 @@
  */
 #define FRONT_SPREAD ((size_t)4)
 
-void fold_init(struct fold *fold, const struct engine *engine, uint64_t seed, struct grant *grant)
+void fold_init(struct fold *fold, const struct build_context *context, uint64_t seed,
+               struct grant *grant)
 {
     *fold = (struct fold){
         .seed = seed,
-        .state_limit = limit_row_size(engine->options.work_mem),
+        .state_limit = limit_row_size(context->work_mem),
         .rows.memory.grant = grant,
         .front.grant = grant,
         .arena.grant = grant,
     };
-    table_init(&fold->table, sizeof(uint32_t), engine->options.max_load_factor, grant);
+    table_init(&fold->table, sizeof(uint32_t), context->max_load_factor, grant);
 }
 
 void fold_free(struct fold *fold)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dict/base/table.h"
-#include "dict/catalog/engine.h"
+#include "dict/build/context.h"
 #include "dict/schema/key.h"
 #include "dict/shard/rows.h"
 
@@ -25,7 +25,8 @@ struct fold {
     struct arena arena; /* the rows' bytes */
 };
 
-void fold_init(struct fold *fold, const struct engine *engine, uint64_t seed, struct grant *grant);
+void fold_init(struct fold *fold, const struct build_context *context, uint64_t seed,
+               struct grant *grant);
 void fold_free(struct fold *fold);
 
 /* Empties the fold and makes room for `expected` keys. The rules' schema is borrowed. */

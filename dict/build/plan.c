@@ -1,6 +1,6 @@
 #include "dict/build/plan.h"
 
-/* What a commit joins at most. Twice that still rides in the journal. */
+/* What a commit compacts at most. Twice that still rides in the journal. */
 #define TINY_RUNS_BYTES (IMAGE_TINY / 4)
 
 /* With more runs than this, lookups suffer, and writers are made to help. */
@@ -62,12 +62,13 @@ bool plan_reclaims(const struct version *version)
     return is_wasteful(version, 0.01);
 }
 
-size_t plan_in_background(const struct version *version, bool at_rest, const struct budget *size)
+size_t plan_in_background(const struct version *version, bool at_rest, bool frees,
+                          const struct budget *size)
 {
     size_t used = size->used, left = size->limit - MIN(used, size->limit);
     bool cramped = left < size->limit / 8;
 
-    if (cramped ? plan_reclaims(version) : is_wasteful(version, at_rest ? 0.1 : 0.5))
+    if (frees && (cramped ? plan_reclaims(version) : is_wasteful(version, at_rest ? 0.1 : 0.5)))
         return version->run_count;
     return by_size(version, runs_within(version, left / 2), at_rest ? 4 : 0.25);
 }

@@ -1,7 +1,7 @@
 /*
- * When to join runs. Each function returns how many of a version's newest runs to join, or 0.
+ * When to compact runs. Each function returns how many of a version's newest runs to compact, or 0.
  *
- * A run is joined once the runs above it have grown to some multiple of its size. So sizes grow
+ * A run is compacted once the runs above it have grown to some multiple of its size. So sizes grow
  * geometrically down the list, and a row is rewritten a logarithmic number of times.
  */
 #pragma once
@@ -12,11 +12,13 @@
 /* For a commit to do before it publishes: tiny runs, or more if the compactor has fallen behind. */
 size_t plan_at_commit(const struct version *version);
 
-/* Whether joining all runs would give back enough to be worth passing `size` for a while. */
+/* Whether compacting all runs would give back enough to be worth passing `size` for a while. */
 bool plan_reclaims(const struct version *version);
 
 /*
  * For the compactor. While commits keep coming it rewrites little; `at_rest` it leaves few runs.
- * Only a join that reclaims may take more than half of what is left of `size`.
+ * Only a compaction that reclaims may take more than half of what is left of `size`, and none
+ * reclaims unless it `frees` the runs that it reads.
  */
-size_t plan_in_background(const struct version *version, bool at_rest, const struct budget *size);
+size_t plan_in_background(const struct version *version, bool at_rest, bool frees,
+                          const struct budget *size);

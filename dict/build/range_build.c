@@ -315,13 +315,14 @@ static void fill(struct builder *builder, char *bytes)
     store64(bytes, range_checksum((struct span){bytes, builder->layout.size}, builder->run));
 }
 
-int range_index_build(struct engine *engine, struct grant *grant, const struct schema *schema,
-                      struct run *run, struct image *image, struct error *error)
+int range_index_build(const struct build_context *context, struct grant *grant,
+                      const struct schema *schema, struct run *run, struct image *image,
+                      struct error *error)
 {
     CLEANUP(workspace_close) struct workspace ranges = {0};
     CLEANUP(workspace_close) struct workspace index = {0};
     struct builder builder = {.schema = schema, .run = run, .scratch.grant = grant};
-    const char *spill = engine->options.spill;
+    const char *spill = context->spill;
     uint64_t rows = run_figures(run).rows, offset;
 
     if (rows > MOST_RANGES)

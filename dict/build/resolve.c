@@ -16,8 +16,8 @@ static int resolve_deleted(struct rows *rows, size_t row, const struct hit *hit,
     return 1;
 }
 
-static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, struct tally *tally,
-                         struct error *error)
+static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, bool keeps_unchanged,
+                         struct tally *tally, struct error *error)
 {
     const struct schema *schema = fold->rules.schema;
     struct cell earlier[LIMIT_COLUMNS + 1];
@@ -30,8 +30,10 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, s
         return fold_refuse(fold, row,
                            fold->rules.duplicates == DUPLICATES_ERROR ? fold->rows.lines[row] : 0,
                            error);
-    if (!schema->merges)
+    if (!schema->merges && (schema->duplicates == DUPLICATES_LAST || !keeps_unchanged))
         return schema->duplicates == DUPLICATES_LAST;
+    if (!schema->merges)
+        fold->rows.marks[row] = hit_mark(hit);
 
     for (size_t slot = 0; slot < fold->rules.width; slot++)
         earlier[slot] = hit_value(hit, slot, &fold->arena);
@@ -43,8 +45,8 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, s
     return r < 0 ? r : 1;
 }
 
-static int resolve_all(struct fold *fold, enum change change, const struct version *below,
-                       size_t most_bytes, struct tally *tally, struct error *error)
+static int resolve_all(struct fold *fold, const struct resolving *how, struct tally *tally,
+                       struct error *error)
 {
     struct rows *rows = &fold->rows;
     struct hit hits[STRETCH];
@@ -52,15 +54,16 @@ static int resolve_all(struct fold *fold, enum change change, const struct versi
     /* Backwards, so that a removal moves only a row that is already settled. */
     for (size_t end = rows->count; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
-        int r = version_find(below, rows->keys + start, end - start, hits, error);
+        int r = version_find(how->below, rows->keys + start, end - start, hits, error);
 
         for (; r >= 0 && end > start; end--) {
             const struct hit *hit = &hits[end - 1 - start];
 
-            if (fold->arena.used > most_bytes)
+            if (fold->arena.used > how->most_bytes)
                 return FOLD_FULL;
-            r = change == CHANGE_DELETE ? resolve_deleted(rows, end - 1, hit, tally)
-                                        : resolve_added(fold, end - 1, hit, tally, error);
+            r = how->change == CHANGE_DELETE
+                    ? resolve_deleted(rows, end - 1, hit, tally)
+                    : resolve_added(fold, end - 1, hit, how->keeps_unchanged, tally, error);
             if (r == 0)
                 rows_remove(rows, end - 1);
             else if (hit->shard)
@@ -72,15 +75,15 @@ static int resolve_all(struct fold *fold, enum change change, const struct versi
     return 0;
 }
 
-int resolve(struct fold *fold, enum change change, const struct version *below, size_t most_bytes,
-            struct tally *tally, struct error *error)
+int resolve(struct fold *fold, const struct resolving *how, struct tally *tally,
+            struct error *error)
 {
     int r = 0;
 
     *tally = (struct tally){.keys = fold->rows.count};
-    if (below)
-        r = resolve_all(fold, change, below, most_bytes, tally, error);
-    else if (change == CHANGE_DELETE)
+    if (how->below)
+        r = resolve_all(fold, how, tally, error);
+    else if (how->change == CHANGE_DELETE)
         fold->rows.count = 0;
     else
         tally->added = fold->rows.count;

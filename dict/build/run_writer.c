@@ -1,13 +1,12 @@
 #include "dict/build/run_writer.h"
 
 #include "dict/run/run_layout.h"
-#include "dict/store/stored_image.h"
 
-int run_writer_init(struct run_writer *writer, struct engine *engine, uint64_t seed, bool overdraw,
-                    struct error *error)
+int run_writer_init(struct run_writer *writer, const struct build_context *context, uint64_t seed,
+                    bool overdraw, struct error *error)
 {
     *writer = (struct run_writer){.seed = seed, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return image_new(engine, overdraw, &writer->image, error);
+    return image_new(context->images, overdraw, &writer->image, error);
 }
 
 void run_writer_free(struct run_writer *writer)

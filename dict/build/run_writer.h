@@ -1,7 +1,7 @@
 /* Gathers shards, from any number of threads, into a new run. */
 #pragma once
 
-#include "dict/catalog/engine.h"
+#include "dict/build/context.h"
 #include "dict/run/run.h"
 #include "dict/shard/pack.h"
 
@@ -15,8 +15,8 @@ struct run_writer {
 };
 
 /* See image_new for `overdraw`. Free the writer even if this fails. */
-int run_writer_init(struct run_writer *writer, struct engine *engine, uint64_t seed, bool overdraw,
-                    struct error *error);
+int run_writer_init(struct run_writer *writer, const struct build_context *context, uint64_t seed,
+                    bool overdraw, struct error *error);
 void run_writer_free(struct run_writer *writer);
 
 /* Packs rows, if there are any, as the shard of a region. */

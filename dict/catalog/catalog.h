@@ -17,6 +17,9 @@ void catalog_close(struct catalog *catalog);
 
 struct engine *catalog_engine(struct catalog *catalog);
 
+/* Adopts what other hosts have committed to the store, all at once. A change does so as needed. */
+int catalog_refresh(struct catalog *catalog, struct error *error);
+
 /* A reference, or NULL. */
 struct dictionary *catalog_find(struct catalog *catalog, const char *name);
 
@@ -30,7 +33,7 @@ int catalog_list(struct catalog *catalog, struct dictionary_list *list);
 void dictionary_list_free(struct dictionary_list *list);
 
 /*
- * An empty dictionary that takes its name only with its first dictionary_publish. Until then it
+ * An empty dictionary that takes its name only with its first commit. Until then it
  * can be renamed, to a name that is free, and its access can be set.
  */
 int catalog_draft(struct catalog *catalog, const char *name, struct access access,

@@ -1,222 +1,307 @@
+/*
+ * A small load is built inside its edit. A large one is built beforehand, and fitted again to
+ * whatever has overtaken it, in rounds that get shorter. Its edit does the last round if that is
+ * quick, and otherwise sends it back; after a few such tries it makes the others wait instead.
+ */
 #include "dict/catalog/commit.h"
 
 #include <inttypes.h>
 
-#include "dict/build/batch_parts.h"
-#include "dict/build/build.h"
-#include "dict/build/compact.h"
-#include "dict/build/plan.h"
-#include "dict/build/range_build.h"
+#include "dict/base/deadline.h"
+#include "dict/build/finish.h"
 #include "dict/catalog/compactor.h"
-#include "dict/catalog/dictionary_parts.h"
-#include "dict/store/stored_image.h"
+#include "dict/catalog/edit.h"
 
-static void supersede(struct version **version, struct version *next)
+/* An edit may read this many rows, which takes a few milliseconds. */
+#define QUICK_ROWS 32768
+
+#define ROUNDS_BEFORE_EDIT 3
+#define MOST_TRIES 4
+#define POLL_INTERVAL (5 * MILLISECOND)
+
+/* How far small loads may pass `size` in all; see COMMIT_SMALL. */
+#define SIZE_GRACE MIB
+
+struct commit_edit {
+    struct edit edit;
+    struct commit *commit;
+    bool insists; /* on being applied, however slow that is */
+};
+
+int commit_new_batch(struct dictionary *dictionary, enum change change, enum origin origin,
+                     struct grant *grant, struct batch **result, struct error *error)
 {
-    version_unref(*version);
-    *version = next;
+    return batch_new(&dictionary_engine(dictionary)->build, dictionary->seed, change, origin, grant,
+                     result, error);
 }
 
-static int join_newest(const struct batch *batch, struct version **version, size_t count,
-                       struct error *error)
+static void clear_outcome(struct commit *commit)
 {
-    CLEANUP(run_unrefp) struct run *run = NULL;
-    struct version *next;
-    struct join join = {
-        .engine = dictionary_engine(batch->dictionary),
-        .grant = batch->grant,
-        .version = *version,
-        .run_count = count,
-        .overdraw = batch->change == CHANGE_DELETE,
-    };
-    int r = join_runs(&join, &run, error);
-
-    if (r == 0)
-        r = version_splice(version_parts(*version), 0, count, run, &next, error);
-    if (r == 0)
-        supersede(version, next);
-    return r;
+    version_unref(TAKE(commit->next));
+    version_unref(TAKE(commit->next_base));
 }
 
-static int index_ranges(const struct batch *batch, struct version **version, struct error *error)
+void commit_clear(struct commit *commit)
 {
-    struct engine *engine = dictionary_engine(batch->dictionary);
-    CLEANUP(image_unrefp) struct image *image = NULL;
-    CLEANUP(run_unrefp) struct run *run = NULL;
-    int r =
-        (*version)->run_count > 1 ? join_newest(batch, version, (*version)->run_count, error) : 0;
-    struct version_parts parts = version_parts(*version);
-    struct version *next;
-
-    if (r == 0)
-        r = image_new(engine, batch->change == CHANGE_DELETE, &image, error);
-    if (r == 0)
-        r = range_index_build(engine, batch->grant, parts.schema, parts.runs[0], image, error);
-    if (r == 0)
-        r = run_attach(parts.runs[0], (struct attachment){ATTACHMENT_RANGES, image}, &run, error);
-    if (r == 0)
-        r = version_splice(parts, 0, 1, run, &next, error);
-    if (r == 0)
-        supersede(version, next);
-    return r;
+    clear_outcome(commit);
+    overlay_clear(&commit->overlay);
 }
 
-/* Does to a new version what must, or cheaply can, be done before it is published. */
-static int finish_version(const struct batch *batch, struct version **version, struct error *error)
+uint64_t commit_bytes(const struct commit *commit)
 {
-    if ((*version)->run_count == 0 || (*version)->ranges)
-        return 0;
-    if (schema_has_ranges((*version)->schema))
-        return index_ranges(batch, version, error);
+    uint64_t bytes = 0;
 
-    size_t count = plan_at_commit(*version);
-
-    /* The load is good without this join, so it is not failed for it. */
-    if (count > 0)
-        join_newest(batch, version, count, error);
-    return 0;
+    for (size_t i = 0; i < commit->overlay.run_count; i++)
+        bytes += run_figures(commit->overlay.runs[i]).bytes;
+    return bytes;
 }
 
-/* The version that follows `current`: the built run on top of `below`, if that is still needed. */
-static int next_version(const struct version *current, const struct version *below,
-                        const struct schema *schema, const struct built *built,
-                        struct version **next, struct error *error)
+/* Builders ask between shards, which is more often than the owner need be asked. */
+static bool poll_cancel(void *context)
 {
-    struct version_parts parts = version_parts(current);
+    struct commit *commit = context;
+    uint64_t now = clock_now(), due = commit->next_poll;
 
-    parts.schema = schema;
-    parts.number++;
-    parts.rows = (below ? below->rows : 0) + built->tally.added - built->tally.deleted;
-    if (!below || parts.rows == 0)
-        parts.run_count = 0;
-    return version_splice(parts, 0, 0, parts.rows ? built->run : NULL, next, error);
+    if (commit->cancel.requested && now >= due &&
+        atomic_compare_exchange_strong(&commit->next_poll, &due, now + POLL_INTERVAL) &&
+        commit->cancel.requested(commit->cancel.context))
+        commit->cancelled = true;
+    return commit->cancelled;
 }
 
-static int choose_schema(const struct batch *batch, const struct version *current,
-                         const struct schema *loaded, const struct schema **schema,
-                         struct error *error)
+static bool may_overdraw(const struct commit *commit)
 {
-    bool starts_afresh = batch->change == CHANGE_REPLACE || current->rows == 0;
+    const struct budget *size = &dictionary_engine(commit->dictionary)->size;
+    bool small = commit->single_key || batch_record_bytes(commit->batch) <= COMMIT_SMALL;
+    size_t used = size->used;
 
-    if (batch->origin == ORIGIN_SNAPSHOT && batch->change != CHANGE_DELETE && starts_afresh) {
-        *schema = schema_ref(loaded);
+    return batch_change(commit->batch) == CHANGE_DELETE ||
+           (small && used - MIN(used, size->limit) < SIZE_GRACE);
+}
+
+static bool changes_nothing(const struct commit *commit)
+{
+    return batch_rows(commit->batch) == 0 && batch_change(commit->batch) != CHANGE_REPLACE &&
+           batch_origin(commit->batch) == ORIGIN_FILE;
+}
+
+static int choose_schema(const struct commit *commit, const struct version *current,
+                         const struct schema **schema, struct error *error)
+{
+    enum change change = batch_change(commit->batch);
+    bool starts_afresh = change == CHANGE_REPLACE || current->rows == 0;
+
+    if (batch_origin(commit->batch) == ORIGIN_SNAPSHOT && change != CHANGE_DELETE &&
+        starts_afresh) {
+        *schema = schema_ref(commit->schema);
         return 0;
     }
-    return schema_reconcile(current->schema, loaded, schema, error);
+    return schema_reconcile(current->schema, commit->schema, schema, error);
 }
 
-static void count(const struct batch *batch, uint64_t rows, const struct built *built,
-                  struct commit *commit)
-{
-    if (batch->origin == ORIGIN_SNAPSHOT)
-        rows = built->tally.keys;
-    commit->figures = (struct load_figures){
-        .time = (uint64_t)time(NULL),
-        .rows = rows,
-        .duplicates = rows - built->tally.keys,
-        .skipped = commit->skipped,
-        .spilled_bytes = built->spilled_bytes,
-    };
-}
-
-static int check_enough(const struct batch *batch, const struct version *current, uint64_t rows,
+static int check_enough(const struct commit *commit, const struct version *current, uint64_t rows,
                         struct error *error)
 {
     uint64_t least = current->schema->min_rows;
 
-    if (batch->change != CHANGE_REPLACE || rows >= least)
+    if (batch_change(commit->batch) != CHANGE_REPLACE || rows >= least)
         return 0;
     return error_set(error, -EBADMSG,
                      "the replace has %" PRIu64 " rows, fewer than `min_rows %" PRIu64 "`", rows,
                      least);
 }
 
-static int commit_locked(struct batch *batch, struct commit *commit, struct error *error)
+static void count(struct commit *commit)
 {
-    CLEANUP(version_unrefp) struct version *current = NULL, *next = NULL;
-    CLEANUP(schema_unrefp) const struct schema *schema = NULL;
+    uint64_t keys = commit->overlay.tally.keys;
     uint64_t rows =
-        partitions_amount(&batch->partitions, batch->partitions.region).rows + batch->folded_rows;
-    struct built built;
-    int r = dictionary_pin(batch->dictionary, &current, error);
+        batch_origin(commit->batch) == ORIGIN_SNAPSHOT ? keys : batch_rows(commit->batch);
 
-    if (r < 0)
-        return r;
-    if (rows == 0 && batch->change != CHANGE_REPLACE && batch->origin == ORIGIN_FILE)
-        return 0;
-    r = check_enough(batch, current, rows, error);
-    if (r == 0)
-        r = choose_schema(batch, current, commit->schema, &schema, error);
-    if (r < 0)
-        return r;
-
-    const struct version *below = batch->change != CHANGE_REPLACE && current->rows ? current : NULL;
-
-    r = build(batch, schema, below, &built, error);
-    if (r < 0)
-        return r;
-    count(batch, rows, &built, commit);
-    r = next_version(current, below, schema, &built, &next, error);
-    run_unref(built.run);
-    if (r == 0 && commit->approve)
-        r = commit->approve(commit, error);
-    if (r == 0)
-        r = check_enough(batch, current, next->rows, error);
-    if (r == 0)
-        r = finish_version(batch, &next, error);
-    commit->figures.nanoseconds = clock_now() - commit->started;
-    return r < 0 ? r : dictionary_publish(batch->dictionary, next, &commit->figures, error);
+    commit->figures = (struct load_figures){
+        .rows = rows,
+        .duplicates = rows - keys,
+        .skipped = commit->skipped,
+        .spilled_bytes = commit->overlay.spilled_bytes,
+    };
 }
 
-int commit_batch(struct batch *batch, struct commit *commit, struct error *error)
+static int finish_outcome(struct commit *commit, struct error *error)
 {
-    int r = batch_flush(batch, error);
+    struct overlay *overlay = &commit->overlay;
+    struct compaction how = {
+        .context = &dictionary_engine(commit->dictionary)->build,
+        .grant = batch_grant(commit->batch),
+        .overdraw = batch_change(commit->batch) == CHANGE_DELETE ||
+                    (finish_reads_all(commit->next->schema) && may_overdraw(commit)),
+        .cancel = {poll_cancel, commit},
+    };
+    int r = finish_version(how, &commit->next, error);
 
-    commit->figures = (struct load_figures){.skipped = commit->skipped};
-    if (r < 0)
-        return r;
+    /* What was done to a replace holds on any version, so it need not be done again. */
+    if (r == 0 && !overlay->base && overlay->run_count == 1 && commit->next->run_count == 1) {
+        struct run *finished = run_ref(commit->next->runs[0]);
 
-    ANNOUNCE(changed, batch->dictionary,
-             .kind = !dictionary_is_listed(batch->dictionary) ? EVENT_CREATED
-                     : commit->single_key                     ? EVENT_ROW
-                                                              : EVENT_ROWS);
-
-    dictionary_lock(batch->dictionary);
-    r = commit_locked(batch, commit, error);
-    dictionary_unlock(batch->dictionary);
-    if (r == 0)
-        compactor_wake(dictionary_engine(batch->dictionary)->compactor, batch->dictionary);
+        run_unref(overlay->runs[0]);
+        overlay->runs[0] = finished;
+    }
     return r;
 }
 
-static int commit_schema_locked(struct dictionary *dictionary, struct span text, bool append,
-                                struct error *error)
+/* Makes `next` the version that the load gives on top of `current`. */
+static int work_out(struct commit *commit, struct version *current, struct error *error)
 {
-    CLEANUP(version_unrefp) struct version *current = NULL, *next = NULL;
     CLEANUP(schema_unrefp) const struct schema *schema = NULL;
-    int r = dictionary_pin(dictionary, &current, error);
+
+    if (commit->next_base == current)
+        return 0;
+    clear_outcome(commit);
+
+    int r = check_enough(commit, current, batch_rows(commit->batch), error)
+                ?: choose_schema(commit, current, &schema, error);
+    struct build build = {commit->batch, schema, .overdraw = may_overdraw(commit),
+                          .cancel = {poll_cancel, commit}};
 
     if (r == 0)
-        r = schema_edit(current->schema, text, append, current->rows > 0, &schema, error);
+        r = overlay_fit(&commit->overlay, build, current, error);
+    if (r < 0)
+        return r;
+    count(commit);
+    if (batch_change(commit->batch) == CHANGE_REPLACE)
+        batch_release_records(commit->batch);
+    r = commit->approve ? commit->approve(commit, error) : 0;
+    if (r == 0)
+        r = overlay_apply(&commit->overlay, current, schema, &commit->next, error);
+    if (r == 0)
+        r = check_enough(commit, current, commit->next->rows, error)
+                ?: finish_outcome(commit, error);
+    if (r == 0)
+        commit->next_base = version_ref(current);
+    return r;
+}
+
+/* Roughly how many rows work_out would have to read. */
+static uint64_t rows_to_read(const struct commit *commit, const struct version *current)
+{
+    uint64_t rows = overlay_fit_rows(&commit->overlay, commit->batch, current);
+
+    if (commit->next_base == current)
+        return 0;
+    if (finish_reads_all(current->schema) && batch_change(commit->batch) != CHANGE_REPLACE)
+        rows += current->rows + batch_rows(commit->batch);
+    return rows;
+}
+
+static int apply_commit(struct edit *edit, const struct manifest *manifest, struct manifest **next,
+                        struct error *error)
+{
+    const struct commit_edit *attempt = CONTAINER_OF(edit, struct commit_edit, edit);
+    struct commit *commit = attempt->commit;
+    struct version *current;
+    int r = manifest_version_at(manifest, 0, &current, error);
+
+    if (r < 0)
+        return r;
+    if (rows_to_read(commit, current) > QUICK_ROWS) {
+        if (!attempt->insists)
+            return EDIT_TOO_LATE;
+        commit->dictionary->slow_edit = true;
+    }
+    r = work_out(commit, current, error);
+    commit->overlay.base_is_tentative = true;
+    if (r == 0)
+        r = cancel_check(commit->cancel, error);
+    if (r < 0)
+        return r;
+    commit->figures.time = (uint64_t)time(NULL);
+    commit->figures.nanoseconds = clock_now() - commit->started;
+
+    struct manifest_step step = {commit->next, .load = &commit->figures};
+
+    return manifest_advance(manifest, &step, next, error);
+}
+
+static int flush(struct commit *commit, struct error *error)
+{
+    TURN(batch_grant(commit->batch));
+
+    return batch_flush(commit->batch, error);
+}
+
+int commit_try(struct commit *commit, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *current = NULL;
+    CLEANUP(schema_unrefp) const struct schema *schema = NULL;
+    enum change change = batch_change(commit->batch);
+    struct built built;
+    int r = flush(commit, error) ?: dictionary_pin(commit->dictionary, &current, error);
+
+    if (r != 0 || changes_nothing(commit))
+        return r;
+    if (change != CHANGE_DELETE)
+        r = dictionary_check_room(commit->dictionary, batch_record_bytes(commit->batch), error);
+    if (r == 0)
+        r = choose_schema(commit, current, &schema, error);
     if (r < 0)
         return r;
 
-    struct version_parts parts = version_parts(current);
+    TURN(batch_grant(commit->batch));
+    struct build trial = {commit->batch, schema, .mode = BUILD_TRIAL};
 
-    parts.schema = schema;
-    parts.number++;
-    r = version_new(&parts, &next, error);
-    return r < 0 ? r : dictionary_publish(dictionary, next, NULL, error);
+    trial.below = change != CHANGE_REPLACE && current->rows > 0 ? current : NULL;
+    return build_run(&trial, &built, error);
 }
 
-int commit_schema(struct dictionary *dictionary, struct span text, bool append, struct error *error)
+int commit_build(struct commit *commit, struct error *error)
 {
-    ANNOUNCE(changed, dictionary, .kind = EVENT_ROWS);
+    int r = flush(commit, error);
 
-    dictionary_lock(dictionary);
+    for (unsigned round = 0; r == 0 && round < ROUNDS_BEFORE_EDIT && !batch_is_small(commit->batch);
+         round++) {
+        CLEANUP(version_unrefp) struct version *current = NULL;
 
-    int r = commit_schema_locked(dictionary, text, append, error);
+        /* Another round of an index of all rows would be overtaken just like the first. */
+        if (round > 0 && finish_reads_all(commit->next->schema))
+            break;
+        grant_share(batch_grant(commit->batch));
 
-    dictionary_unlock(dictionary);
+        TURN(batch_grant(commit->batch));
+
+        r = dictionary_pin(commit->dictionary, &current, error);
+        if (r == 0)
+            r = work_out(commit, current, error);
+    }
+    return r;
+}
+
+static int publish(struct commit *commit, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *current = NULL;
+    int r = EDIT_TOO_LATE;
+
+    if (changes_nothing(commit))
+        return dictionary_pin(commit->dictionary, &current, error);
+    for (unsigned tries = 1; r == EDIT_TOO_LATE; tries++) {
+        struct commit_edit attempt = {
+            .edit = {apply_commit, commit->single_key ? EVENT_ROW : EVENT_ROWS,
+                     .grant = batch_grant(commit->batch)},
+            .commit = commit,
+            .insists = tries == MOST_TRIES || batch_is_small(commit->batch),
+        };
+
+        r = commit_build(commit, error)
+                ?: dictionary_edit(commit->dictionary, &attempt.edit, error);
+    }
+    return r;
+}
+
+int commit_publish(struct commit *commit, struct error *error)
+{
+    commit->figures = (struct load_figures){.skipped = commit->skipped};
+
+    int r = publish(commit, error);
+
+    commit_clear(commit);
+    if (r == 0)
+        compactor_wake(dictionary_engine(commit->dictionary)->compactor, commit->dictionary);
     return r;
 }

@@ -1,30 +1,26 @@
-#include "dict/catalog/dictionary_parts.h"
+#include "dict/catalog/dictionary_private.h"
 
-struct dictionary *dictionary_new(struct catalog *catalog, uint64_t id, uint64_t seed,
-                                  const struct dictionary_facts *facts)
+#include "dict/catalog/catalog.h"
+
+/* What the smallest run takes, and a little more. */
+#define RUN_OVERHEAD 512
+
+struct dictionary *dictionary_new(struct catalog *catalog, const struct manifest *manifest)
 {
     struct dictionary *dictionary = malloc(sizeof(*dictionary));
 
-    if (dictionary)
-        *dictionary = (struct dictionary){
-            .catalog = catalog,
-            .id = id,
-            .seed = seed,
-            .references = 1,
-            .writer = PTHREAD_MUTEX_INITIALIZER,
-            .lock = PTHREAD_MUTEX_INITIALIZER,
-            .facts = *facts,
-        };
+    if (!dictionary)
+        return NULL;
+    *dictionary = (struct dictionary){
+        .catalog = catalog,
+        .id = manifest->id,
+        .seed = manifest->seed,
+        .references = 1,
+        .edits = GROUP_QUEUE,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    dictionary_swap(dictionary, &(struct manifest *){manifest_ref(manifest)});
     return dictionary;
-}
-
-int dictionary_start_empty(struct dictionary *dictionary, struct error *error)
-{
-    CLEANUP(schema_unrefp) const struct schema *schema = NULL;
-    int r = schema_parse(SPAN(""), &schema, error);
-    struct version_parts parts = {.schema = schema, .seed = dictionary->seed};
-
-    return r < 0 ? r : version_new(&parts, &dictionary->version, error);
 }
 
 struct dictionary *dictionary_ref(struct dictionary *dictionary)
@@ -37,8 +33,7 @@ void dictionary_unref(struct dictionary *dictionary)
 {
     if (!dictionary || --dictionary->references > 0)
         return;
-    version_unref(dictionary->version);
-    free(dictionary->damage);
+    manifest_unref(dictionary->manifest);
     free(dictionary);
 }
 
@@ -72,10 +67,12 @@ struct dictionary_facts dictionary_facts(struct dictionary *dictionary)
 struct dictionary_state dictionary_state(struct dictionary *dictionary)
 {
     HOLD(&dictionary->lock);
+    struct version *version =
+        dictionary->manifest ? dictionary->manifest->versions[0]->opened : NULL;
 
     return (struct dictionary_state){
         .dictionary = dictionary_ref(dictionary),
-        .version = dictionary->version ? version_ref(dictionary->version) : NULL,
+        .version = version ? version_ref(version) : NULL,
         .facts = dictionary->facts,
     };
 }
@@ -86,60 +83,81 @@ void dictionary_state_free(struct dictionary_state *state)
     dictionary_unref(state->dictionary);
 }
 
-int dictionary_refuse_gone(const struct dictionary *dictionary, struct error *error)
+bool dictionary_is_listed(struct dictionary *dictionary)
+{
+    return dictionary->status == DICTIONARY_LISTED;
+}
+
+static int refuse_gone(const struct dictionary *dictionary, struct error *error)
 {
     return error_set(error, -ENOENT, "the dictionary %s has been dropped or replaced",
                      excerpt(span_of(dictionary->facts.name)).text);
 }
 
-bool dictionary_is_listed(struct dictionary *dictionary)
+int dictionary_manifest(struct dictionary *dictionary, struct manifest **result,
+                        struct error *error)
 {
-    return dictionary->standing == STANDING_LISTED;
+    HOLD(&dictionary->lock);
+
+    if (!dictionary->manifest)
+        return refuse_gone(dictionary, error);
+    *result = manifest_ref(dictionary->manifest);
+    return 0;
 }
 
 int dictionary_pin(struct dictionary *dictionary, struct version **result, struct error *error)
 {
-    if (dictionary->damage)
-        return error_set(error, -EIO, "%s", dictionary->damage);
-
     HOLD(&dictionary->lock);
+    struct version *version;
 
-    if (!dictionary->version)
-        return dictionary_refuse_gone(dictionary, error);
-    *result = version_ref(dictionary->version);
-    return 0;
+    if (!dictionary->manifest)
+        return refuse_gone(dictionary, error);
+
+    int r = manifest_version_at(dictionary->manifest, 0, &version, error);
+
+    if (r == 0)
+        *result = version_ref(version);
+    return r;
 }
 
-void dictionary_update(struct dictionary *dictionary, const struct dictionary_facts *facts,
-                       struct version **version)
+int dictionary_check_room(struct dictionary *dictionary, size_t bytes, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct engine *engine = dictionary_engine(dictionary);
+    int r = dictionary_pin(dictionary, &version, error);
+
+    if (r == 0)
+        r = engine->store->ops->check_room(engine->store, bytes, error);
+    if (r == 0 && engine->size.used + bytes + RUN_OVERHEAD > engine->size.limit)
+        r = store_refuse_full(&engine->size, error);
+    return r;
+}
+
+void dictionary_swap(struct dictionary *dictionary, struct manifest **manifest)
 {
     HOLD(&dictionary->lock);
-    struct version *previous = dictionary->version;
+    struct manifest *next = *manifest;
 
-    dictionary->facts = *facts;
-    if (version) {
-        dictionary->version = *version;
-        *version = previous;
-    }
+    *manifest = dictionary->manifest;
+    dictionary->manifest = next;
+    if (!next)
+        return;
+    memcpy(dictionary->facts.name, next->name, sizeof(next->name));
+    dictionary->facts.access = next->access;
+    dictionary->facts.loads = next->versions[0]->loads;
+    dictionary->facts.last_load = next->versions[0]->last_load;
 }
 
-void dictionary_lock(struct dictionary *dictionary)
+static const struct catalog_listener *listener_of(const struct catalog_event *event)
 {
-    pthread_mutex_lock(&dictionary->writer);
-}
+    static const struct catalog_listener nobody;
 
-void dictionary_unlock(struct dictionary *dictionary)
-{
-    pthread_mutex_unlock(&dictionary->writer);
+    return event->dictionary ? &dictionary_engine(event->dictionary)->options.listener : &nobody;
 }
 
 struct catalog_event announce_before(struct catalog_event event)
 {
-    if (!event.dictionary)
-        return event;
-
-    const struct catalog_listener *listener =
-        &dictionary_engine(event.dictionary)->options.listener;
+    const struct catalog_listener *listener = listener_of(&event);
 
     if (listener->before)
         listener->before(listener->context, &event);
@@ -148,11 +166,7 @@ struct catalog_event announce_before(struct catalog_event event)
 
 void announce_after(const struct catalog_event *event)
 {
-    if (!event->dictionary)
-        return;
-
-    const struct catalog_listener *listener =
-        &dictionary_engine(event->dictionary)->options.listener;
+    const struct catalog_listener *listener = listener_of(event);
 
     if (listener->after)
         listener->after(listener->context, event);

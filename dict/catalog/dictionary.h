@@ -1,29 +1,12 @@
 /* A dictionary: an identity that outlives its versions. It is counted by reference. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "dict/catalog/engine.h"
-#include "dict/version/version.h"
+#include "dict/store/manifest.h"
 
 struct dictionary;
 
-struct access {
-    uid_t owner;
-    gid_t group;
-    mode_t mode; /* permission bits only */
-};
-
-struct load_figures {
-    uint64_t time; /* Unix seconds */
-    uint64_t rows; /* read, duplicates included */
-    uint64_t duplicates;
-    uint64_t skipped;
-    uint64_t nanoseconds;
-    uint64_t spilled_bytes;
-};
-
-/* A consistent copy of what can change, other than the version. The store keeps all of it. */
+/* A consistent copy of what can change, other than the version. */
 struct dictionary_facts {
     char name[NAME_MAX + 1];
     struct access access;
@@ -69,13 +52,8 @@ bool dictionary_is_listed(struct dictionary *dictionary);
  */
 int dictionary_pin(struct dictionary *dictionary, struct version **result, struct error *error);
 
-/* The writer lock. Only its holder publishes, so for it the current version stands still. */
-void dictionary_lock(struct dictionary *dictionary);
-void dictionary_unlock(struct dictionary *dictionary);
-
 /*
- * Makes `version` durable, then current; a failure changes nothing. `load` is NULL unless a load
- * made it. Lists a draft, or fails with -EEXIST; fails with -ENOENT if the dictionary was dropped.
+ * Fails as a commit that adds `bytes` would for lack of room, in `size` or in the store, or because
+ * the store is read-only or the dictionary gone. For refusing a writer while it still listens.
  */
-int dictionary_publish(struct dictionary *dictionary, struct version *version,
-                       const struct load_figures *load, struct error *error);
+int dictionary_check_room(struct dictionary *dictionary, size_t bytes, struct error *error);

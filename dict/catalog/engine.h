@@ -1,13 +1,14 @@
 /* What all dictionaries of a mount share. The catalog owns it. */
 #pragma once
 
-#include "dict/base/budget.h"
-#include "dict/base/pool.h"
+#include "dict/build/context.h"
 #include "dict/catalog/listener.h"
+#include "dict/store/store.h"
 
 struct engine_options {
-    const char *store; /* a folder, or NULL to keep everything in memory */
-    const char *spill; /* a folder; NULL means the store, else $TMPDIR, else /var/tmp */
+    const char *store;        /* a folder, or NULL to keep everything in memory */
+    store_opener *open_store; /* for another kind of store than those two, or NULL */
+    const char *spill;        /* a folder; NULL means the store, else $TMPDIR, else /var/tmp */
     size_t size;
     size_t work_mem;
     double max_load_factor;
@@ -27,15 +28,16 @@ struct engine {
     struct budget size;
     struct budget work;
     struct pool *pool;
-    struct store *store; /* or NULL */
+    struct store *store;
+    struct build_context build;
     struct compactor *compactor;
     char spill_path[PATH_MAX]; /* the `spill` option made absolute, if it was given */
 };
 
-/* Also replays the store, if there is one. Call engine_stop even after a failure. */
+/* Also opens the store. Call engine_stop even after a failure. */
 int engine_start(struct engine *engine, const struct engine_options *options, struct error *error);
 
-/* Ends the merging of runs, which holds references to dictionaries. */
+/* Ends the compactor, which holds references to dictionaries. */
 void engine_stop_compactor(struct engine *engine);
 
 /* Every image and grant must be gone. */

@@ -24,10 +24,10 @@ struct catalog_event {
  * NULL.
  */
 struct catalog_listener {
-    /* Comes once the slow work is done. It must not wait for another change. */
+    /* Comes once the slow work is done. It may block, since no other change is waiting for it. */
     void (*before)(void *context, const struct catalog_event *event);
 
-    /* Comes before the change is acknowledged, with no lock of the catalog held. */
+    /* Comes before the change is acknowledged, and may block too. */
     void (*after)(void *context, const struct catalog_event *event);
     void *context;
 };

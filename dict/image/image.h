@@ -85,3 +85,16 @@ static inline int image_seal(struct image *image, struct error *error)
 {
     return image->ops->seal(image, error);
 }
+
+/* Where new images come from: a store. */
+struct image_factory {
+    int (*create)(struct image_factory *factory, bool overdraw, struct image **result,
+                  struct error *error);
+};
+
+/* With `overdraw`, the image may pass `size`: for deletes, and compactions that give space back. */
+static inline int image_new(struct image_factory *factory, bool overdraw, struct image **result,
+                            struct error *error)
+{
+    return factory->create(factory, overdraw, result, error);
+}

@@ -10,7 +10,7 @@ struct check {
 
     /* Zero these; store_check counts in them. */
     uint64_t dictionaries;
-    uint64_t bytes; /* of runs and range indexes found sound */
+    uint64_t bytes; /* of runs and their attachments found sound */
     uint64_t damaged;
 };
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Unmounting returns before the daemon has gone, so the next one waits a little for the lock. */
@@ -33,23 +34,22 @@ static int cannot(const char *verb, const char *path, struct error *error)
     return error_set(error, -errno, "cannot %s the store %s: %s", verb, path, strerror(errno));
 }
 
-int folder_open(struct folder *folder, const struct engine_options *options, bool read_only,
-                struct error *error)
+int folder_open(struct folder *folder, const struct store_options *options, struct error *error)
 {
     *folder = (struct folder){
         .fd = -1,
         .io = options->io ? options->io : &io_system,
         .report = options->report,
-        .read_only = read_only,
+        .read_only = options->read_only,
     };
-    if (!read_only && mkdir(options->store, 0700) < 0 && errno != EEXIST)
-        return cannot("make", options->store, error);
-    folder->path = realpath(options->store, NULL);
+    if (!options->read_only && mkdir(options->place, 0700) < 0 && errno != EEXIST)
+        return cannot("make", options->place, error);
+    folder->path = realpath(options->place, NULL);
     if (folder->path)
         folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd < 0)
-        return cannot("open", options->store, error);
-    return read_only ? 0 : lock(folder, error);
+        return cannot("open", options->place, error);
+    return options->read_only ? 0 : lock(folder, error);
 }
 
 void folder_close(struct folder *folder)
@@ -87,6 +87,17 @@ int folder_check_writable(const struct folder *folder, struct error *error)
                      "the store %s is read-only since a sync failed: check the disk, then mount "
                      "it again",
                      folder->path);
+}
+
+int folder_check_space(const struct folder *folder, uint64_t bytes, struct error *error)
+{
+    struct statvfs disk;
+
+    /* A filesystem that counts no blocks cannot tell. */
+    if (fstatvfs(folder->fd, &disk) < 0 || disk.f_blocks == 0 ||
+        (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize >= bytes)
+        return 0;
+    return folder_error(folder, -ENOSPC, "add to", "", error);
 }
 
 int folder_sync_file(struct folder *folder, int fd, const char *name, struct error *error)

@@ -3,8 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "dict/catalog/engine.h"
-#include "dict/store/io.h"
+#include "dict/store/store.h"
 
 struct folder {
     int fd;
@@ -17,11 +16,10 @@ struct folder {
 };
 
 /*
- * Opens options->store. Unless `read_only`, makes it if it is missing and locks out other daemons.
+ * Opens options->place. Unless `read_only`, makes it if it is missing and locks out other daemons.
  * Call folder_close even after a failure.
  */
-int folder_open(struct folder *folder, const struct engine_options *options, bool read_only,
-                struct error *error);
+int folder_open(struct folder *folder, const struct store_options *options, struct error *error);
 void folder_close(struct folder *folder);
 
 /* Calls `visit` with each name in the folder, until it fails. */
@@ -31,6 +29,9 @@ int folder_visit(const struct folder *folder,
 
 /* Fails with -EROFS if nothing may be written. */
 int folder_check_writable(const struct folder *folder, struct error *error);
+
+/* Fails with -ENOSPC unless its disk has `bytes` free. */
+int folder_check_space(const struct folder *folder, uint64_t bytes, struct error *error);
 
 /* Makes the file `name`, open as `fd`, durable; or the folder's own names. */
 int folder_sync_file(struct folder *folder, int fd, const char *name, struct error *error);

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "dict/base/spill.h"
+#include "dict/store/image_file.h"
 #include "dict/store/journal.h"
-#include "dict/store/stored_image.h"
 
 struct sweep {
     const struct folder *folder;
@@ -82,20 +82,24 @@ static int sweep_file(void *context, const char *name, UNUSED struct error *erro
     return 0;
 }
 
+static void spare_files(struct sweep *sweep, const struct manifest_version *version)
+{
+    for (size_t i = 0; i < version->image_count; i++) {
+        uint64_t id = image_file_id(version->images[i].image);
+
+        if (id)
+            buffer_put(&sweep->ids, (struct span){(const char *)&id, sizeof(id)});
+    }
+}
+
 int housekeeping_sweep(const struct folder *folder, struct manifest *const *manifests, size_t count,
                        struct error *error)
 {
     struct sweep sweep = {.folder = folder};
 
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < manifests[i]->image_count; j++) {
-            const struct stored_image *image = stored(manifests[i]->images[j]);
-
-            if (image_is_file(image))
-                buffer_put(&sweep.ids,
-                           (struct span){(const char *)&image->file.id, sizeof(uint64_t)});
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < manifests[i]->count; j++)
+            spare_files(&sweep, manifests[i]->versions[j]);
     if (sweep.ids.size > 0)
         qsort(sweep.ids.data, sweep.ids.size / sizeof(uint64_t), sizeof(uint64_t), compare_ids);
 

@@ -1,7 +1,7 @@
 /* Which files in a store's folder are the store's own. No other is ever touched. */
 #pragma once
 
-#include "dict/store/manifest.h"
+#include "dict/store/folder.h"
 
 /* Readies a folder that has no journal for a new store, or says why it cannot be one. */
 int housekeeping_claim(struct folder *folder, struct error *error);

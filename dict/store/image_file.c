@@ -1,26 +1,31 @@
 /*
- * The home of large images in a store: a file named by a random id, written once and then mapped.
+ * The home of large images in a folder: a file named by a random id, written once and then mapped.
  *
  * The id also follows the image's bytes. Its last byte is never zero, so one look at the end of the
  * mapping shows a fault, a file under the wrong name, and even a cut within the last page, which
  * raises no signal.
  */
-#include "dict/store/stored_image.h"
+#include "dict/store/image_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "dict/base/seed.h"
+#include "dict/store/journal.h"
 
 #define ID_SIZE sizeof(uint64_t)
 #define ID_TOP_BIT (UINT64_C(1) << 63)
 
 /* Write-back is started this much at a time, so that the final sync has little left to do. */
 #define WRITE_BACK (4 * MIB)
+
+/* The kernel caps each MADV_WILLNEED at the disk's read-ahead, which is seldom less than this. */
+#define READ_AHEAD (128 * KIB)
 
 struct image_name image_name(uint64_t id)
 {
@@ -37,38 +42,72 @@ uint64_t image_name_id(const char *name)
     return strcmp(name, image_name(id).text) == 0 ? id : 0;
 }
 
-static int cannot(const struct stored_image *image, int code, const char *verb, struct error *error)
+uint64_t image_file_id(const struct image *image)
 {
-    return folder_error(image->folder, code, verb, image_name(image->file.id).text, error);
+    return stored_image_of(image)->is_large ? stored_image_of(image)->file.id : 0;
 }
 
-int image_file_start(struct stored_image *image, struct error *error)
+void image_file_count_naming(struct image *image, bool more)
 {
-    const struct folder *folder = image->folder;
+    if (image_file_id(image))
+        stored_image_of(image)->file.namings += more ? 1U : -1U;
+}
+
+static int cannot(const struct stored_image *image, int code, const char *verb, struct error *error)
+{
+    return folder_error(image->owner->folder, code, verb, image_name(image->file.id).text, error);
+}
+
+static int file_damaged(const struct stored_image *image, const char *what, struct error *error)
+{
+    return folder_damaged(image->owner->folder,
+                          image->is_large ? image_name(image->file.id).text : JOURNAL_NAME, what,
+                          error);
+}
+
+static int file_check(const struct stored_image *image, struct error *error)
+{
+#ifndef __SANITIZE_THREAD__ /* which has no fences */
+    /* The reads that this vouches for must not come after it. */
+    atomic_thread_fence(memory_order_acquire);
+#endif
+    if (LIKELY(load64(image->image.data + image->image.size) == image->file.id))
+        return 0;
+    return file_damaged(image, "its end is cut off or changed, or it cannot be read", error);
+}
+
+static void file_read_ahead(struct span part)
+{
+    size_t before = (uintptr_t)part.data % (size_t)sysconf(_SC_PAGESIZE), size = before + part.size;
+
+    for (size_t done = 0; done < size; done += READ_AHEAD)
+        madvise((char *)part.data - before + done, MIN(size - done, READ_AHEAD), MADV_WILLNEED);
+}
+
+static int file_start(struct stored_image *image, struct error *error)
+{
+    const struct folder *folder = image->owner->folder;
     int r = folder_check_writable(folder, error);
 
     if (r < 0)
         return r;
     image->file = (struct image_file){.id = seed_new() | ID_TOP_BIT};
     image->file.fd = folder->io->create(folder->fd, image_name(image->file.id).text);
-    if (image->file.fd < 0)
-        return cannot(image, image->file.fd, "create", error);
-    image->home = &home_file;
-    return 0;
+    return image->file.fd < 0 ? cannot(image, image->file.fd, "create", error) : 0;
 }
 
-int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct image **result,
+int image_file_adopt(struct image_factory *factory, uint64_t id, size_t size, struct image **result,
                      struct error *error)
 {
-    int r = image_new(engine, true, result, error);
+    int r = image_new(factory, true, result, error);
 
     if (r < 0)
         return r;
 
-    struct stored_image *image = stored(*result);
+    struct stored_image *image = stored_image_of(*result);
 
-    image->home = &home_file;
-    image->file = (struct image_file){.id = id, .fd = -1, .kept = true};
+    image->is_large = true;
+    image->file = (struct image_file){.id = id, .fd = -1};
     image->image.size = size;
     grant_overdraw(&image->grant, size);
     return 0;
@@ -76,32 +115,34 @@ int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct ima
 
 static int map_from(struct stored_image *image, int fd, struct error *error)
 {
+    size_t size = image->image.size + ID_SIZE;
     struct stat status;
 
     if (fstat(fd, &status) < 0)
         return cannot(image, -errno, "examine", error);
-    if ((uint64_t)status.st_size != image->image.size + ID_SIZE)
-        return image_damaged(&image->image, "its size is not the one that was written", error);
+    if ((uint64_t)status.st_size != size)
+        return file_damaged(image, "its size is not the one that was written", error);
 
-    int r = mapping_open(&image->file.mapping, fd, image->image.size + ID_SIZE);
+    int r = mapping_open(&image->file.mapping, fd, size);
 
     if (r < 0)
         return cannot(image, r, "map", error);
     image->image.data = image->file.mapping.data;
-    return image_check(&image->image, error);
+    return file_check(image, error);
 }
 
-int image_map(struct image *base, struct error *error)
+int image_file_map(struct image *base, struct error *error)
 {
-    struct stored_image *image = stored(base);
+    struct stored_image *image = stored_image_of(base);
 
-    if (image->image.data)
-        return image_check(&image->image, error);
+    if (base->data)
+        return image_check(base, error);
 
-    int fd = openat(image->folder->fd, image_name(image->file.id).text, O_RDONLY | O_CLOEXEC);
+    int fd =
+        openat(image->owner->folder->fd, image_name(image->file.id).text, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0 && errno == ENOENT)
-        return image_damaged(&image->image, "it is missing", error);
+        return file_damaged(image, "it is missing", error);
     if (fd < 0)
         return cannot(image, -errno, "open", error);
 
@@ -111,25 +152,16 @@ int image_map(struct image *base, struct error *error)
     return r;
 }
 
-bool image_file_is_whole(const struct stored_image *image)
-{
-#ifndef __SANITIZE_THREAD__ /* which has no fences */
-    /* The reads that this vouches for must not come after it. */
-    atomic_thread_fence(memory_order_acquire);
-#endif
-    return load64(image->image.data + image->image.size) == image->file.id;
-}
-
 static int file_grow(struct stored_image *image, UNUSED size_t size, struct error *error)
 {
-    return folder_check_writable(image->folder, error);
+    return folder_check_writable(image->owner->folder, error);
 }
 
 static int file_write(struct stored_image *image, struct span bytes, size_t offset,
                       struct error *error)
 {
     size_t stretch = (offset + bytes.size) / WRITE_BACK;
-    int r = image->folder->io->write(image->file.fd, bytes, offset);
+    int r = image->owner->folder->io->write(image->file.fd, bytes, offset);
 
     if (r < 0)
         return cannot(image, r, "write", error);
@@ -150,6 +182,7 @@ static void close_file(struct image_file *file)
 
 static int file_seal(struct stored_image *image, struct error *error)
 {
+    struct folder *folder = image->owner->folder;
     struct image_file *file = &image->file;
     char id[ID_SIZE];
 
@@ -158,9 +191,9 @@ static int file_seal(struct stored_image *image, struct error *error)
     int r = file_write(image, (struct span){id, sizeof(id)}, image->image.size, error);
 
     if (r == 0)
-        r = folder_sync_file(image->folder, file->fd, image_name(file->id).text, error);
+        r = folder_sync_file(folder, file->fd, image_name(file->id).text, error);
     if (r == 0)
-        r = folder_sync(image->folder, error);
+        r = folder_sync(folder, error);
     if (r == 0)
         r = map_from(image, file->fd, error);
     close_file(file);
@@ -169,14 +202,23 @@ static int file_seal(struct stored_image *image, struct error *error)
 
 static void file_release(struct stored_image *image)
 {
-    const struct folder *folder = image->folder;
+    const struct folder *folder = image->owner->folder;
 
     mapping_close(&image->file.mapping);
     close_file(&image->file);
 
     /* After a failed sync the journal on disk may name it. The next start sweeps what stays. */
-    if (!image->file.kept && !folder->read_only)
+    if (image->file.namings == 0 && !folder->read_only)
         folder->io->remove(folder->fd, image_name(image->file.id).text);
 }
 
-const struct home home_file = {file_grow, file_write, file_seal, file_release};
+const struct image_home home_file = {
+    .start = file_start,
+    .grow = file_grow,
+    .write = file_write,
+    .seal = file_seal,
+    .release = file_release,
+    .damaged = file_damaged,
+    .check = file_check,
+    .read_ahead = file_read_ahead,
+};

@@ -11,10 +11,10 @@
 
 #define HUGE_PAGE (2 * MIB)
 
-void image_memory_start(struct stored_image *image)
+static int memory_start(struct stored_image *image, UNUSED struct error *error)
 {
-    image->home = &home_memory;
     image->memory = (struct image_memory){.moving = PTHREAD_RWLOCK_INITIALIZER};
+    return 0;
 }
 
 /* Fresh pages that start on a huge page's boundary, or NULL. */
@@ -101,4 +101,17 @@ static void memory_release(struct stored_image *image)
         munmap(image->memory.pages, image->memory.capacity);
 }
 
-const struct home home_memory = {memory_grow, memory_write, memory_seal, memory_release};
+static int memory_damaged(UNUSED const struct stored_image *image, const char *what,
+                          struct error *error)
+{
+    return error_set(error, -EIO, "a dictionary in memory is damaged: %s", what);
+}
+
+const struct image_home home_memory = {
+    .start = memory_start,
+    .grow = memory_grow,
+    .write = memory_write,
+    .seal = memory_seal,
+    .release = memory_release,
+    .damaged = memory_damaged,
+};

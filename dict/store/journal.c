@@ -22,15 +22,12 @@
 #define MAGIC   \
     SPAN("\x89" \
          "DICTJN\n")
-#define FORMAT_VERSION 1
 
 /* Marks and records both start with a checksum of their rest, and a size. */
 #define HEAD_SIZE 16
 #define MARKS 2
 #define MARKS_AT 32
 #define HEADER_SIZE (MARKS_AT + MARKS * HEAD_SIZE)
-
-#define RESERVE_STEP (64 * KIB)
 
 /* The disk space that must stay set aside after a record. */
 static const size_t spare_after[] = {
@@ -94,11 +91,12 @@ static int check_header(const struct journal *journal, const char *header, struc
 
     if (memcmp(header, MAGIC.data, MAGIC.size) != 0)
         return damaged(journal, "it does not start as the journal of a dictfs store does", error);
-    if (version > FORMAT_VERSION)
+    if (version > JOURNAL_FORMAT)
         return error_set(error, -EPROTO,
-                         "%s/%s has format version %" PRIu64 ", but this dictfs reads version %d: "
+                         "%s/%s has format version %" PRIu64
+                         ", but this dictfs reads up to version %d: "
                          "it is from a newer dictfs, or damaged",
-                         journal->folder->path, journal->name, version, FORMAT_VERSION);
+                         journal->folder->path, journal->name, version, JOURNAL_FORMAT);
     if (load64(header + 24) != XXH3_64bits(header, 24))
         return damaged(journal, "its header does not match its checksum", error);
     return 0;
@@ -116,6 +114,7 @@ static int read_header(struct journal *journal, uint64_t *promised, struct error
     r = check_header(journal, header, error);
     if (r < 0)
         return r;
+    journal->format = load64(header + 8);
     journal->salt = load64(header + 16);
     for (unsigned i = 0; i < MARKS; i++) {
         struct span mark = {header + mark_offset(i), HEAD_SIZE};
@@ -247,7 +246,7 @@ struct buffer *journal_record(struct journal *journal)
 
 static int reserve(struct journal *journal, uint64_t size, struct error *error)
 {
-    uint64_t rounded = roundup(size, RESERVE_STEP);
+    uint64_t rounded = roundup(size, JOURNAL_GROWTH);
 
     if (size <= journal->reserved)
         return 0;
@@ -299,6 +298,7 @@ int journal_draft(struct journal *draft, struct error *error)
     char header[MARKS_AT];
 
     draft->name = JOURNAL_DRAFT_NAME;
+    draft->format = JOURNAL_FORMAT;
     draft->salt = seed_new();
     draft->size = HEADER_SIZE;
     folder->io->remove(folder->fd, draft->name);
@@ -307,7 +307,7 @@ int journal_draft(struct journal *draft, struct error *error)
         return cannot(draft, draft->fd, "create", error);
 
     memcpy(header, MAGIC.data, MAGIC.size);
-    store64(header + 8, FORMAT_VERSION);
+    store64(header + 8, JOURNAL_FORMAT);
     store64(header + 16, draft->salt);
     store64(header + 24, XXH3_64bits(header, 24));
 

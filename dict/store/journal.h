@@ -10,15 +10,22 @@
 #define JOURNAL_NAME "journal"
 #define JOURNAL_DRAFT_NAME "journal.new"
 
+/* The format version of a new journal. Older ones are read, and appended to by their own rules. */
+#define JOURNAL_FORMAT 2
+
+/* A journal takes its disk space this much at a time. */
+#define JOURNAL_GROWTH (64 * KIB)
+
 struct journal {
     struct folder *folder;
     const char *name;
     int fd;
+    uint64_t format;
     uint64_t salt;
     uint64_t size;      /* up to the end of the last whole record */
     uint64_t reserved;  /* how much of the disk is known to be set aside */
-    unsigned next_mark; /* the one that says less */
-    bool mark_damaged;  /* one was, when the journal was read */
+    unsigned next_mark; /* the older of the two, to be overwritten next */
+    bool mark_damaged;  /* a mark failed its checksum when the journal was read */
     struct buffer record;
 };
 
@@ -38,7 +45,7 @@ void journal_close(struct journal *journal);
 
 /*
  * Opens the journal and passes each record to `apply`. Fails with -ENOENT if there is none,
- * -EPROTO if it is of another format version, and -EIO unless every acknowledged record is there.
+ * -EPROTO if it is of a newer format version, and -EIO unless every acknowledged record is there.
  */
 int journal_replay(struct journal *journal, bool writable,
                    int (*apply)(void *context, struct span record, struct error *error),

@@ -1,292 +1,172 @@
 #include "dict/store/manifest.h"
 
-#include "dict/store/journal.h"
-#include "dict/store/stored_image.h"
-
-/* Bounds on what a journal may state, far beyond anything real. */
-#define MOST_IMAGES (64 * KIB)
-#define MOST_IMAGE_SIZE (UINT64_C(1) << 46)
-
-/* How a schema or an image is given. These values are stored. */
-enum source {
-    SOURCE_PREVIOUS = 0, /* as in the dictionary's previous manifest */
-    SOURCE_INLINE = 1,
-    SOURCE_FILE = 2,
-};
-
-/* The fields that are stored as plain numbers, in order. */
-static const size_t number_fields[] = {
-    offsetof(struct manifest, seed),
-    offsetof(struct manifest, number),
-    offsetof(struct manifest, rows),
-    offsetof(struct manifest, facts.loads),
-    offsetof(struct manifest, facts.last_load.time),
-    offsetof(struct manifest, facts.last_load.rows),
-    offsetof(struct manifest, facts.last_load.duplicates),
-    offsetof(struct manifest, facts.last_load.skipped),
-    offsetof(struct manifest, facts.last_load.nanoseconds),
-    offsetof(struct manifest, facts.last_load.spilled_bytes),
-};
-
-static struct manifest *allocate(size_t image_count)
+struct manifest *manifest_allocate(size_t count)
 {
-    struct manifest *manifest = calloc(1, sizeof(*manifest) + image_count * sizeof(struct image *));
+    struct manifest *manifest = calloc(1, sizeof(*manifest) + count * sizeof(*manifest->versions));
 
-    if (manifest)
-        manifest->image_count = image_count;
+    if (manifest) {
+        manifest->references = 1;
+        manifest->count = count;
+    }
     return manifest;
 }
 
-void manifest_free(struct manifest *manifest)
+struct manifest_version *manifest_version_allocate(size_t image_count)
 {
-    if (!manifest)
+    struct manifest_version *version =
+        calloc(1, sizeof(*version) + image_count * sizeof(*version->images));
+
+    if (version) {
+        version->references = 1;
+        version->image_count = image_count;
+    }
+    return version;
+}
+
+struct manifest_version *manifest_version_ref(struct manifest_version *version)
+{
+    version->references++;
+    return version;
+}
+
+static void manifest_version_unref(struct manifest_version *version)
+{
+    if (!version || --version->references > 0)
         return;
-    for (size_t i = 0; i < manifest->image_count; i++)
-        image_unref(manifest->images[i]);
-    buffer_free(&manifest->schema);
+    version_unref(version->opened);
+    for (size_t i = 0; i < version->image_count; i++)
+        image_unref(version->images[i].image);
+    buffer_free(&version->schema);
+    free(version->failure);
+    free(version);
+}
+
+struct manifest *manifest_ref(const struct manifest *manifest)
+{
+    struct manifest *counted = (struct manifest *)manifest;
+
+    counted->references++;
+    return counted;
+}
+
+void manifest_unref(struct manifest *manifest)
+{
+    if (!manifest || --manifest->references > 0)
+        return;
+    for (size_t i = 0; i < manifest->count; i++)
+        manifest_version_unref(manifest->versions[i]);
     free(manifest);
 }
 
-static int hand_over(struct manifest **manifest, struct manifest **result, struct error *error)
+/* A manifest of the same dictionary, with room for `count` versions. */
+static struct manifest *copy_identity(const struct manifest *manifest, size_t count)
 {
-    if ((*manifest)->schema.failed)
-        return error_memory(error);
-    *result = TAKE(*manifest);
-    return 0;
+    struct manifest *copy = manifest_allocate(count);
+
+    if (copy) {
+        copy->id = manifest->id;
+        copy->seed = manifest->seed;
+        copy->access = manifest->access;
+        memcpy(copy->name, manifest->name, sizeof(copy->name));
+    }
+    return copy;
 }
 
-int manifest_new(uint64_t id, const struct dictionary_facts *facts, const struct version *version,
-                 struct manifest **result, struct error *error)
+struct manifest *manifest_copy(const struct manifest *manifest)
 {
-    struct image *ranges =
-        version->ranges ? run_attachment(version->runs[0], ATTACHMENT_RANGES) : NULL;
-    CLEANUP(manifest_freep)
-    struct manifest *manifest = allocate(version->run_count + (ranges != NULL));
+    struct manifest *copy = copy_identity(manifest, manifest->count);
+
+    for (size_t i = 0; copy && i < manifest->count; i++)
+        copy->versions[i] = manifest_version_ref(manifest->versions[i]);
+    return copy;
+}
+
+static size_t count_images(const struct version *version)
+{
+    const struct attachment *attachments;
+    size_t count = version->run_count;
+
+    for (size_t i = 0; i < version->run_count; i++)
+        count += run_attachments(version->runs[i], &attachments);
+    return count;
+}
+
+static void list_images(const struct version *version, struct attachment *images)
+{
+    for (size_t i = 0; i < version->run_count; i++) {
+        const struct attachment *attachments;
+        size_t count = run_attachments(version->runs[i], &attachments);
+
+        *images++ = (struct attachment){MANIFEST_RUN, image_ref(run_image(version->runs[i]))};
+        for (size_t j = 0; j < count; j++)
+            *images++ = (struct attachment){attachments[j].kind, image_ref(attachments[j].image)};
+    }
+}
+
+/* `before` is the version that it follows, or NULL. */
+static struct manifest_version *describe(struct version *version,
+                                         const struct manifest_version *before)
+{
+    struct manifest_version *described = manifest_version_allocate(count_images(version));
+
+    if (!described)
+        return NULL;
+    described->number = version->number;
+    described->rows = version->rows;
+    described->opened = version_ref(version);
+    list_images(version, described->images);
+    if (before) {
+        described->loads = before->loads;
+        described->last_load = before->last_load;
+    }
+    if (before && before->opened && before->opened->schema == version->schema)
+        buffer_put(&described->schema, buffer_span(&before->schema));
+    else
+        schema_format(version->schema, &described->schema);
+    if (!described->schema.failed)
+        return described;
+    manifest_version_unref(described);
+    return NULL;
+}
+
+struct manifest *manifest_first(uint64_t id, struct version *version)
+{
+    CLEANUP(manifest_unrefp) struct manifest *manifest = manifest_allocate(1);
 
     if (!manifest)
-        return error_memory(error);
+        return NULL;
     manifest->id = id;
     manifest->seed = version->seed;
-    manifest->number = version->number;
-    manifest->rows = version->rows;
-    manifest->facts = *facts;
-    manifest->run_count = version->run_count;
-    for (size_t i = 0; i < version->run_count; i++)
-        manifest->images[i] = image_ref(run_image(version->runs[i]));
-    if (ranges)
-        manifest->images[version->run_count] = image_ref(ranges);
-    schema_format(version->schema, &manifest->schema);
-    return hand_over(&manifest, result, error);
+    manifest->versions[0] = describe(version, NULL);
+    return manifest->versions[0] ? TAKE(manifest) : NULL;
 }
 
-int manifest_copy(const struct manifest *manifest, struct manifest **result, struct error *error)
+int manifest_advance(const struct manifest *manifest, const struct manifest_step *step,
+                     struct manifest **result, struct error *error)
 {
-    CLEANUP(manifest_freep) struct manifest *copy = allocate(manifest->image_count);
+    size_t first_kept = step->keeps_current ? 0 : 1;
+    size_t kept = MIN(manifest->count - first_kept, step->most_kept);
+    CLEANUP(manifest_unrefp) struct manifest *next = copy_identity(manifest, 1 + kept);
 
-    if (!copy)
+    if (next)
+        next->versions[0] = describe(step->version, manifest->versions[0]);
+    if (!next || !next->versions[0])
         return error_memory(error);
-    *copy = *manifest;
-    for (size_t i = 0; i < manifest->image_count; i++)
-        copy->images[i] = image_ref(manifest->images[i]);
-    copy->schema = (struct buffer){.data = NULL};
-    buffer_put(&copy->schema, buffer_span(&manifest->schema));
-    return hand_over(&copy, result, error);
-}
-
-static void write_bytes(struct buffer *out, struct span bytes)
-{
-    varint_put(out, bytes.size);
-    buffer_put(out, bytes);
-}
-
-static struct span read_bytes(struct unpacker *in, size_t most)
-{
-    size_t size = unpack_varint(in, most);
-    const char *data = unpack_bytes(in, size);
-
-    return (struct span){data, in->failed ? 0 : size};
-}
-
-static void write_image(const struct image *image, const struct manifest *previous,
-                        struct buffer *out)
-{
-    for (size_t i = 0; previous && i < previous->image_count; i++) {
-        if (previous->images[i] == image) {
-            varint_put(out, SOURCE_PREVIOUS);
-            varint_put(out, i);
-            return;
-        }
+    if (step->load) {
+        next->versions[0]->loads++;
+        next->versions[0]->last_load = *step->load;
     }
-    if (image_is_file(stored(image))) {
-        varint_put(out, SOURCE_FILE);
-        varint_put(out, stored(image)->file.id);
-        varint_put(out, image->size);
-    } else {
-        varint_put(out, SOURCE_INLINE);
-        write_bytes(out, image_bytes(image));
-    }
-}
-
-void manifest_write(const struct manifest *manifest, const struct manifest *previous,
-                    struct buffer *out)
-{
-    struct span schema = buffer_span(&manifest->schema);
-    bool same_schema = previous && span_equal(schema, buffer_span(&previous->schema));
-
-    varint_put(out, manifest->image_count);
-    varint_put(out, manifest->run_count);
-    for (size_t i = 0; i < ARRAY_SIZE(number_fields); i++)
-        varint_put(out, *(const uint64_t *)((const char *)manifest + number_fields[i]));
-    varint_put(out, manifest->facts.access.owner);
-    varint_put(out, manifest->facts.access.group);
-    varint_put(out, manifest->facts.access.mode);
-    write_bytes(out, span_of(manifest->facts.name));
-    varint_put(out, same_schema ? SOURCE_PREVIOUS : SOURCE_INLINE);
-    if (!same_schema)
-        write_bytes(out, schema);
-    for (size_t i = 0; i < manifest->image_count; i++)
-        write_image(manifest->images[i], previous, out);
-}
-
-static int read_tiny(struct engine *engine, struct span bytes, struct image **image,
-                     struct error *error)
-{
-    uint64_t offset;
-    int r = image_new(engine, true, image, error);
-
-    if (r == 0)
-        r = image_append(*image, bytes, &offset, error);
-    return r < 0 ? r : image_seal(*image, error);
-}
-
-static int read_image(struct engine *engine, struct unpacker *in, const struct manifest *previous,
-                      struct image **image, struct error *error)
-{
-    uint64_t source = unpack_varint(in, SOURCE_FILE);
-
-    if (source == SOURCE_INLINE)
-        return read_tiny(engine, read_bytes(in, IMAGE_TINY), image, error);
-
-    uint64_t which = unpack_varint(in, UINT64_MAX);
-
-    if (source == SOURCE_FILE)
-        return image_file_adopt(engine, which, unpack_varint(in, MOST_IMAGE_SIZE), image, error);
-    if (!previous || which >= previous->image_count)
-        return -EBADMSG;
-    *image = image_ref(previous->images[which]);
+    for (size_t i = 0; i < kept; i++)
+        next->versions[1 + i] = manifest_version_ref(manifest->versions[first_kept + i]);
+    *result = TAKE(next);
     return 0;
 }
 
-static void read_facts(struct unpacker *in, struct manifest *manifest)
+int manifest_version_at(const struct manifest *manifest, size_t position, struct version **result,
+                        struct error *error)
 {
-    struct dictionary_facts *facts = &manifest->facts;
+    const struct manifest_version *version = manifest->versions[position];
 
-    for (size_t i = 0; i < ARRAY_SIZE(number_fields); i++)
-        *(uint64_t *)((char *)manifest + number_fields[i]) = unpack_varint(in, UINT64_MAX);
-    facts->access.owner = (uid_t)unpack_varint(in, UINT32_MAX);
-    facts->access.group = (gid_t)unpack_varint(in, UINT32_MAX);
-    facts->access.mode = (mode_t)unpack_varint(in, UINT32_MAX);
-
-    struct span name = read_bytes(in, NAME_MAX);
-
-    memcpy(facts->name, name.data, name.size);
-    in->failed |= name.size == 0 || strcspn(facts->name, "/") != name.size;
-}
-
-int manifest_read(struct engine *engine, struct unpacker *in, uint64_t id,
-                  const struct manifest *previous, struct manifest **result, struct error *error)
-{
-    CLEANUP(manifest_freep) struct manifest *manifest = allocate(unpack_varint(in, MOST_IMAGES));
-
-    if (!manifest)
-        return error_memory(error);
-    manifest->id = id;
-    manifest->run_count = unpack_varint(in, manifest->image_count);
-    read_facts(in, manifest);
-    if (unpack_varint(in, SOURCE_INLINE) == SOURCE_INLINE)
-        buffer_put(&manifest->schema, read_bytes(in, SIZE_MAX));
-    else if (previous)
-        buffer_put(&manifest->schema, buffer_span(&previous->schema));
-    else
-        return -EBADMSG;
-
-    for (size_t i = 0; i < manifest->image_count && !in->failed; i++) {
-        int r = read_image(engine, in, previous, &manifest->images[i], error);
-
-        if (r < 0)
-            return r;
-    }
-    return in->failed ? -EBADMSG : hand_over(&manifest, result, error);
-}
-
-uint64_t manifest_weight(const struct manifest *manifest)
-{
-    uint64_t weight = sizeof(*manifest) + manifest->schema.size;
-
-    for (size_t i = 0; i < manifest->image_count; i++)
-        weight += image_is_file(stored(manifest->images[i])) ? 0 : manifest->images[i]->size;
-    return weight;
-}
-
-void manifest_keep_files(const struct manifest *manifest, bool kept)
-{
-    for (size_t i = 0; i < manifest->image_count; i++)
-        if (image_is_file(stored(manifest->images[i])))
-            stored(manifest->images[i])->file.kept = kept;
-}
-
-static bool fits_schema(const struct manifest *manifest, const struct schema *schema)
-{
-    bool filled = manifest->run_count > 0;
-
-    if (filled && schema->naming == NAMING_UNBOUND)
-        return false;
-    return filled == (manifest->rows > 0) &&
-           manifest->image_count == manifest->run_count + (filled && schema_has_ranges(schema));
-}
-
-int manifest_open_run(const struct manifest *manifest, struct image *image, struct run **result,
-                      struct error *error)
-{
-    bool indexed = manifest->image_count > manifest->run_count;
-    struct attachment ranges = {ATTACHMENT_RANGES, manifest->images[manifest->image_count - 1]};
-    int r = image_map(image, error);
-
-    if (r == 0 && indexed)
-        r = image_map(ranges.image, error);
-    return r < 0 ? r : run_open(image, manifest->seed, &ranges, indexed, result, error);
-}
-
-int manifest_open(const struct manifest *manifest, const struct folder *folder,
-                  struct version **result, struct error *error)
-{
-    CLEANUP(schema_unrefp) const struct schema *schema = NULL;
-    CLEANUP(freep) struct run **runs = calloc(manifest->run_count + 1, sizeof(*runs));
-
-    if (!runs)
-        return error_memory(error);
-
-    int r = schema_parse(buffer_span(&manifest->schema), &schema, error);
-
-    if (r == -ENOMEM)
-        return r;
-    if (r < 0 || !fits_schema(manifest, schema))
-        return folder_damaged(folder, JOURNAL_NAME, "a schema does not fit its rows", error);
-
-    struct version_parts parts = {
-        .schema = schema,
-        .seed = manifest->seed,
-        .number = manifest->number,
-        .rows = manifest->rows,
-        .run_count = manifest->run_count,
-        .runs = runs,
-    };
-
-    for (size_t i = 0; r == 0 && i < manifest->run_count; i++)
-        r = manifest_open_run(manifest, manifest->images[i], &runs[i], error);
-    if (r == 0)
-        r = version_new(&parts, result, error);
-    for (size_t i = 0; i < manifest->run_count; i++)
-        run_unref(runs[i]);
-    return r;
+    *result = version->opened;
+    return version->opened ? 0 : error_set(error, -EIO, "%s", version->failure);
 }

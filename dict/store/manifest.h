@@ -1,52 +1,111 @@
 /*
- * A manifest is all that a store keeps of one dictionary: its facts, and its version as a schema's
- * text and a list of images. A dictionary whose files are damaged still has one, so it can be
- * renamed, carried into the next journal, and dropped.
+ * A manifest is the whole state of one dictionary: its name and access, its current version, and
+ * the earlier ones that it keeps. It is immutable once shared, and counted by reference; a change
+ * makes a new one, which shares what stays the same.
+ *
+ * It names each version by a schema's text and a list of images. So a dictionary whose files are
+ * damaged still has a manifest, and can be renamed, carried into the next journal, and dropped.
  */
 #pragma once
 
-#include "dict/base/bits.h"
-#include "dict/catalog/dictionary.h"
-#include "dict/store/folder.h"
+#include <sys/types.h>
 
-struct manifest {
-    uint64_t id;
-    uint64_t seed;
-    uint64_t number;
-    uint64_t rows;
-    struct dictionary_facts facts;
-    struct buffer schema;
-    size_t run_count;
-    size_t image_count;
-    struct image *images[]; /* the runs, newest first, then the range index if there is one */
+#include "dict/base/buffer.h"
+#include "dict/version/version.h"
+
+struct access {
+    uid_t owner;
+    gid_t group;
+    mode_t mode; /* permission bits only */
 };
 
-/* Takes its own references to the version's images. */
-int manifest_new(uint64_t id, const struct dictionary_facts *facts, const struct version *version,
-                 struct manifest **result, struct error *error);
-int manifest_copy(const struct manifest *manifest, struct manifest **result, struct error *error);
+struct load_figures {
+    uint64_t time; /* Unix seconds */
+    uint64_t rows; /* read, duplicates included */
+    uint64_t duplicates;
+    uint64_t skipped;
+    uint64_t nanoseconds;
+    uint64_t spilled_bytes;
+};
 
-void manifest_free(struct manifest *manifest);
-DEFINE_CLEANUP(struct manifest *, manifest_free)
+/* Stands for a run's own image among the kinds of attachment. This value is stored. */
+#define MANIFEST_RUN 0
 
-/* Appends all but the id, leaving out what `previous`, which may be NULL, already holds. */
-void manifest_write(const struct manifest *manifest, const struct manifest *previous,
-                    struct buffer *out);
+/* A version as manifests name it. Counted by reference. */
+struct manifest_version {
+    _Atomic unsigned references;
+    uint64_t number;
+    uint64_t rows;
+    uint64_t loads;
+    struct load_figures last_load;
+    struct buffer schema;
 
-/* Undoes manifest_write, and touches no file. Fails with -EBADMSG (no message) or -ENOMEM. */
-int manifest_read(struct engine *engine, struct unpacker *in, uint64_t id,
-                  const struct manifest *previous, struct manifest **result, struct error *error);
+    /* For one that was read from a store, manifest_open sets one of these. */
+    struct version *opened;
+    char *failure; /* why it cannot be served */
 
-/* Roughly what manifest_write appends without a previous one. */
-uint64_t manifest_weight(const struct manifest *manifest);
+    size_t image_count;
+    struct attachment images[]; /* each run, the newest first, followed by its attachments */
+};
 
-/* Says whether the files of its images must outlive their references. */
-void manifest_keep_files(const struct manifest *manifest, bool kept);
+struct manifest {
+    _Atomic unsigned references;
+    uint64_t id;
+    uint64_t seed;
+    char name[NAME_MAX + 1];
+    struct access access;
+    size_t count;
+    struct manifest_version *versions[]; /* the current one, then the kept ones, newest first */
+};
 
-/* Maps and opens one of its runs. */
-int manifest_open_run(const struct manifest *manifest, struct image *image, struct run **result,
+/* Each is zeroed but for its count, or NULL. It may be released before it has been filled in. */
+struct manifest *manifest_allocate(size_t count);
+struct manifest_version *manifest_version_allocate(size_t image_count);
+
+struct manifest *manifest_ref(const struct manifest *manifest);
+void manifest_unref(struct manifest *manifest);
+DEFINE_CLEANUP(struct manifest *, manifest_unref)
+
+struct manifest_version *manifest_version_ref(struct manifest_version *version);
+
+/* One that is not shared yet, or NULL. */
+struct manifest *manifest_copy(const struct manifest *manifest);
+
+/* The manifest of a new dictionary, without a name or access, or NULL. */
+struct manifest *manifest_first(uint64_t id, struct version *version);
+
+/* What makes the next manifest of one. */
+struct manifest_step {
+    struct version *version;         /* becomes the current one */
+    const struct load_figures *load; /* NULL unless a load made it */
+    bool keeps_current;              /* the version that it supersedes joins the kept ones */
+    size_t most_kept;                /* older ones are let go */
+};
+
+int manifest_advance(const struct manifest *manifest, const struct manifest_step *step,
+                     struct manifest **result, struct error *error);
+
+/* Lends the version at a position, or fails with -EIO and the reason why it cannot be served. */
+int manifest_version_at(const struct manifest *manifest, size_t position, struct version **result,
+                        struct error *error);
+
+/* How a store's manifests are opened. */
+struct manifest_origin {
+    const char *name; /* of the file that holds them, for messages */
+
+    /* Makes an image's bytes readable. Fails with -EIO if it finds damage. */
+    int (*fetch)(struct image *image, struct error *error);
+};
+
+/*
+ * Opens the versions of a manifest that a store has read, before it is shared. Reads no rows.
+ * Damage, or something that only a newer dictfs knows, fails the versions that have it and not this
+ * call.
+ */
+int manifest_open(const struct manifest *manifest, const struct manifest_origin *origin,
+                  struct error *error);
+
+/* Opens the run whose image is at a position of one of the manifest's versions. */
+int manifest_open_run(const struct manifest *manifest, const struct manifest_version *version,
+                      size_t position, const struct manifest_origin *origin, struct run **result,
                       struct error *error);
-
-/* Maps the images and makes the version. Reads no rows. Fails with -EIO if it finds damage. */
-int manifest_open(const struct manifest *manifest, const struct folder *folder,
-                  struct version **result, struct error *error);

@@ -1,32 +1,85 @@
 /*
- * A store keeps a manifest for each dictionary through any crash. Every change is atomic, durable
- * on return, and without effect if it fails. One thread at a time may use it.
+ * A store is where a mount's dictionaries live: it gives images a home, and keeps a manifest for
+ * each dictionary. Other hosts may share it, and then their commits and ours take effect in one
+ * order.
  */
 #pragma once
 
+#include "dict/store/io.h"
 #include "dict/store/manifest.h"
 
-/*
- * Recovers options.store into engine->store, or makes it if the folder is missing or empty. With
- * `read_only` it changes nothing and takes no lock. Call store_close even after a failure.
- */
-int store_open(struct engine *engine, bool read_only, struct error *error);
+/* What a store holds at one moment. */
+struct store_listing {
+    uint64_t generation; /* from 1; grows when another host has committed, and only then */
+    size_t count;
+    struct manifest **manifests; /* references; one that has not changed is the same object */
+};
+
+void store_listing_free(struct store_listing *listing);
+
+/* Either part may be absent. */
+struct store_change {
+    uint64_t dropped;          /* the id of a dictionary to drop first, or 0 */
+    struct manifest *manifest; /* a dictionary's first or next one, or NULL */
+};
+
+/* A result: another host has committed since the listing that the changes build on. */
+#define STORE_OVERTAKEN 1
+
+struct store;
+
+/* `list` and `commit` come one at a time. `check_room` may come at any time. */
+struct store_ops {
+    /* The manifests are open: see manifest_open. */
+    int (*list)(struct store *store, struct store_listing *listing, struct error *error);
+
+    /*
+     * Makes changes to distinct dictionaries, all or none, and durably. They build on the listing
+     * of `generation`, and on this host's commits since. Takes its own references.
+     */
+    int (*commit)(struct store *store, uint64_t generation, const struct store_change *changes,
+                  size_t count, struct error *error);
+
+    /* Fails as a commit that adds `bytes` is bound to, as far as that can be told cheaply. */
+    int (*check_room)(struct store *store, size_t bytes, struct error *error);
+
+    /* Every image of the store but those in its own manifests must be gone. */
+    void (*close)(struct store *store);
+};
+
+/* Each kind of store is a struct that starts with this one. */
+struct store {
+    const struct store_ops *ops;
+    struct image_factory *images;
+    const char *spill; /* a folder that suits spill files, or NULL */
+
+    /* An earlier dictfs could still read it, and so only a user's change may write to it. */
+    bool is_of_older_format;
+};
+
+struct store_options {
+    const char *place; /* for a folder, its path */
+    struct budget *size;
+    bool read_only; /* change nothing, and take no lock */
+
+    /* Hears of troubles that no request is waiting for. May be NULL. */
+    void (*report)(const char *message);
+
+    const struct io *io;  /* how a folder is written; NULL for io_system */
+    size_t journal_slack; /* how far the journal may outgrow twice its content; 0 for the default */
+};
+
+typedef int store_opener(const struct store_options *options, struct store **result,
+                         struct error *error);
+
+/* Keeps nothing beyond the mount. */
+store_opener memory_store_open;
+
+/* Recovers a folder, or makes a store of it if it is missing or empty. */
+store_opener folder_store_open;
+
 void store_close(struct store *store);
+DEFINE_CLEANUP(struct store *, store_close)
 
-struct folder *store_folder(struct store *store);
-
-/* Borrowed until the next change, and sorted by id. */
-struct manifest *const *store_manifests(const struct store *store, size_t *count);
-
-/* Fails with -EIO if the journal had damage that cost nothing, and that a daemon's start mends. */
-int store_check_marks(const struct store *store, struct error *error);
-
-/* Adds a dictionary, or gives one its next version. */
-int store_publish(struct store *store, uint64_t id, const struct dictionary_facts *facts,
-                  const struct version *version, struct error *error);
-
-/* Changes a dictionary's facts and, unless `replaced` is 0, drops the one of that id. */
-int store_amend(struct store *store, uint64_t id, const struct dictionary_facts *facts,
-                uint64_t replaced, struct error *error);
-
-int store_drop(struct store *store, uint64_t id, struct error *error);
+/* Returns -ENOSPC, with a message that names `size`. */
+int store_refuse_full(const struct budget *size, struct error *error);

@@ -1,22 +1,15 @@
-/*
- * An image starts tiny, on the heap, and moves to a home when it outgrows that. From then on the
- * lock only hands out offsets, and appenders copy side by side.
+/* Once an image is in its home, the lock only hands out offsets, and appenders copy side by side.
  */
 #include "dict/store/stored_image.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "dict/store/journal.h"
 #include "dict/store/store.h"
 
 static void release(struct image *base)
 {
-    struct stored_image *image = stored(base);
+    struct stored_image *image = stored_image_of(base);
 
-    if (image->home)
-        image->home->release(image);
+    if (image->is_large)
+        image->owner->home->release(image);
     grant_release(&image->grant, image->grant.used);
     free(image->tiny);
     free(image);
@@ -27,9 +20,7 @@ static int charge(struct stored_image *image, size_t bytes, struct error *error)
     if (image->overdraw)
         grant_overdraw(&image->grant, bytes);
     else if (!grant_charge(&image->grant, bytes))
-        return error_set(error, -ENOSPC,
-                         "the mount is full at size=%zu: delete rows or dictionaries, or raise it",
-                         image->grant.budget->limit);
+        return store_refuse_full(image->grant.budget, error);
     return 0;
 }
 
@@ -39,23 +30,23 @@ static int append_tiny(struct stored_image *image, struct span bytes, struct err
 
     if (!tiny)
         return error_memory(error);
-    memcpy(tiny + image->image.size, bytes.data, bytes.size);
+    if (bytes.size > 0)
+        memcpy(tiny + image->image.size, bytes.data, bytes.size);
     image->tiny = tiny;
     return 0;
 }
 
 static int move_home(struct stored_image *image, size_t size, struct error *error)
 {
-    int r = 0;
+    const struct image_home *home = image->owner->home;
+    int r = home->start(image, error);
 
-    if (image->folder)
-        r = image_file_start(image, error);
-    else
-        image_memory_start(image);
-    if (r == 0)
-        r = image->home->grow(image, size, error);
+    if (r < 0)
+        return r;
+    image->is_large = true;
+    r = home->grow(image, size, error);
     if (r == 0 && image->image.size > 0)
-        r = image->home->write(image, (struct span){image->tiny, image->image.size}, 0, error);
+        r = home->write(image, (struct span){image->tiny, image->image.size}, 0, error);
     if (r == 0)
         free(TAKE(image->tiny));
     return r;
@@ -71,8 +62,8 @@ static int place(struct stored_image *image, struct span bytes, uint64_t *offset
 
     if (r < 0)
         return r;
-    if (image->home)
-        r = image->home->grow(image, size, error);
+    if (image->is_large)
+        r = image->owner->home->grow(image, size, error);
     else if (size > IMAGE_TINY)
         r = move_home(image, size, error);
     else
@@ -81,73 +72,79 @@ static int place(struct stored_image *image, struct span bytes, uint64_t *offset
         return r;
     *offset = image->image.size;
     image->image.size = size;
-    return image->home != NULL;
+    return image->is_large;
 }
 
 static int append(struct image *base, struct span bytes, uint64_t *offset, struct error *error)
 {
-    struct stored_image *image = stored(base);
+    struct stored_image *image = stored_image_of(base);
     int r = place(image, bytes, offset, error);
 
-    return r > 0 ? image->home->write(image, bytes, *offset, error) : r;
+    return r > 0 ? image->owner->home->write(image, bytes, *offset, error) : r;
 }
 
 static int seal(struct image *base, struct error *error)
 {
-    struct stored_image *image = stored(base);
+    struct stored_image *image = stored_image_of(base);
 
-    if (image->home)
-        return image->home->seal(image, error);
-    image->image.data = image->tiny ? image->tiny : "";
+    if (image->is_large)
+        return image->owner->home->seal(image, error);
+    base->data = image->tiny ?: "";
     return 0;
-}
-
-static void read_ahead(const struct image *base, struct span part)
-{
-    const struct stored_image *image = stored(base);
-
-    if (!image_is_file(image))
-        return;
-
-    size_t before = (uintptr_t)part.data % (size_t)sysconf(_SC_PAGESIZE);
-
-    madvise((char *)part.data - before, before + part.size, MADV_WILLNEED);
-}
-
-static int check(const struct image *base, struct error *error)
-{
-    const struct stored_image *image = stored(base);
-
-    if (LIKELY(!image_is_file(image) || image_file_is_whole(image)))
-        return 0;
-    return image_damaged(base, "its end is cut off or changed, or it cannot be read", error);
 }
 
 static int damaged(const struct image *base, const char *what, struct error *error)
 {
-    const struct stored_image *image = stored(base);
+    const struct stored_image *image = stored_image_of(base);
 
-    if (!image->folder)
-        return error_set(error, -EIO, "a dictionary in memory is damaged: %s", what);
-    if (!image_is_file(image))
-        return folder_damaged(image->folder, JOURNAL_NAME, what, error);
-    return folder_damaged(image->folder, image_name(image->file.id).text, what, error);
+    return image->owner->home->damaged(image, what, error);
 }
 
-int image_new(struct engine *engine, bool overdraw, struct image **result, struct error *error)
+static int check(const struct image *base, struct error *error)
 {
-    static const struct image_ops ops = {release, damaged, check, read_ahead, append, seal};
+    const struct stored_image *image = stored_image_of(base);
+
+    return image->is_large && image->owner->home->check ? image->owner->home->check(image, error)
+                                                        : 0;
+}
+
+static void read_ahead(const struct image *base, struct span part)
+{
+    const struct stored_image *image = stored_image_of(base);
+
+    if (image->is_large && image->owner->home->read_ahead)
+        image->owner->home->read_ahead(part);
+}
+
+static int create(struct image_factory *factory, bool overdraw, struct image **result,
+                  struct error *error)
+{
+    static const struct image_ops ops = {
+        .release = release,
+        .damaged = damaged,
+        .check = check,
+        .read_ahead = read_ahead,
+        .append = append,
+        .seal = seal,
+    };
+    const struct stored_images *owner = CONTAINER_OF(factory, struct stored_images, factory);
     struct stored_image *image = malloc(sizeof(*image));
 
     if (!image)
         return error_memory(error);
     *image = (struct stored_image){
-        .image = {&ops, .references = 1},
-        .folder = engine->store ? store_folder(engine->store) : NULL,
+        .image = {.ops = &ops, .references = 1},
+        .owner = owner,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .grant = GRANT(&engine->size),
+        .grant = GRANT(owner->size),
         .overdraw = overdraw,
     };
     *result = &image->image;
     return 0;
+}
+
+struct stored_images stored_images(const struct image_home *home, struct budget *size,
+                                   struct folder *folder)
+{
+    return (struct stored_images){{create}, home, size, folder};
 }

@@ -1,18 +1,20 @@
 /*
- * The images that an engine makes. Without a store one lives in memory. With one it is a mapped
- * file or, if tiny, a piece of memory that rides in the journal. Its size is charged to `size`.
+ * The images of a store. Each starts tiny, on the heap, and moves to the store's home for images
+ * when it outgrows that. Its size is charged to the mount's `size`.
  */
 #pragma once
 
+#include "dict/base/budget.h"
 #include "dict/image/image.h"
-#include "dict/store/folder.h"
 #include "dict/store/mapping.h"
 
-struct engine;
 struct stored_image;
 
-/* Where an image's bytes live. */
-struct home {
+/* Where the bytes of large images live. */
+struct image_home {
+    /* Readies a tiny image for moving in. After a failure `release` is not called. */
+    int (*start)(struct stored_image *image, struct error *error);
+
     /* Readies room for `size` bytes in all. Runs under the image's lock, beside other writes. */
     int (*grow)(struct stored_image *image, size_t size, struct error *error);
 
@@ -24,9 +26,25 @@ struct home {
 
     /* Gives back whatever the others took, however far they got. */
     void (*release)(struct stored_image *image);
+
+    /* As in image.h, for tiny images too. The last two may be NULL, and are for large ones only. */
+    int (*damaged)(const struct stored_image *image, const char *what, struct error *error);
+    int (*check)(const struct stored_image *image, struct error *error);
+    void (*read_ahead)(struct span part);
 };
 
-extern const struct home home_memory, home_file;
+extern const struct image_home home_memory, home_file;
+
+/* Makes a store's images. */
+struct stored_images {
+    struct image_factory factory;
+    const struct image_home *home;
+    struct budget *size;
+    struct folder *folder; /* for home_file */
+};
+
+struct stored_images stored_images(const struct image_home *home, struct budget *size,
+                                   struct folder *folder);
 
 struct image_memory {
     pthread_rwlock_t moving; /* shared by writers; growing may move the pages */
@@ -38,14 +56,16 @@ struct image_file {
     uint64_t id;
     int fd; /* only while it is written */
     struct mapping mapping;
-    _Atomic bool kept; /* the journal names it, so it outlives its references */
+
+    /* How often the journal's manifests name it. While they do, the file outlives the image. */
+    _Atomic unsigned namings;
 };
 
 struct stored_image {
     struct image image;
-    const struct home *home; /* NULL while it is tiny */
+    const struct stored_images *owner;
+    bool is_large; /* and so in its home */
     char *tiny;
-    struct folder *folder; /* NULL without a store */
     union {
         struct image_memory memory;
         struct image_file file;
@@ -55,38 +75,7 @@ struct stored_image {
     bool overdraw;
 };
 
-/* With `overdraw`, the image may pass `size`: for deletes, and compactions that give space back. */
-int image_new(struct engine *engine, bool overdraw, struct image **result, struct error *error);
-
-static inline struct stored_image *stored(const struct image *image)
+static inline struct stored_image *stored_image_of(const struct image *image)
 {
-    return (struct stored_image *)image;
+    return CONTAINER_OF(image, struct stored_image, image);
 }
-
-static inline bool image_is_file(const struct stored_image *image)
-{
-    return image->home == &home_file;
-}
-
-/* Readies a tiny image for its larger home. */
-void image_memory_start(struct stored_image *image);
-int image_file_start(struct stored_image *image, struct error *error);
-
-/* An image whose file a journal names. It has no bytes until image_map. */
-int image_file_adopt(struct engine *engine, uint64_t id, size_t size, struct image **result,
-                     struct error *error);
-
-/* Maps an adopted image. Any other sealed image it only checks. */
-int image_map(struct image *image, struct error *error);
-
-/* Whether the mapping still ends as the file should. */
-bool image_file_is_whole(const struct stored_image *image);
-
-struct image_name {
-    char text[24];
-};
-
-struct image_name image_name(uint64_t id);
-
-/* The id in the name of an image's file, or 0 if it is some other name. */
-uint64_t image_name_id(const char *name);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dict/build/batch.h"
+#include "dict/catalog/commit.h"
 
 struct load_options {
     enum change change;

@@ -32,8 +32,7 @@ int intake_open(struct intake *intake, struct dictionary *dictionary,
     intake->schema = schema_ref(version->schema);
     intake->keyless =
         version->rows == 0 && !version->schema->key_declared && !intake_deletes(intake);
-    r = reading_init(&intake->reading, intake->original, error);
-    return r < 0 ? r : grant_reserve(&intake->grant, error);
+    return reading_init(&intake->reading, intake->original, error);
 }
 
 static void drop_batch(struct intake *intake)
@@ -42,7 +41,7 @@ static void drop_batch(struct intake *intake)
     dictionary_counters(intake->dictionary)->loading_rows -= intake->rows;
     intake->rows = 0;
     intake->bytes = 0;
-    grant_unreserve(&intake->grant);
+    grant_return_share(&intake->grant);
 }
 
 void intake_close(struct intake *intake)
@@ -111,7 +110,7 @@ int intake_batch(struct intake *intake, enum origin origin, struct error *error)
     if (intake->batch)
         return 0;
     intake->origin = origin;
-    return batch_new(intake->dictionary, intake->options.change, origin, &intake->grant,
+    return commit_new_batch(intake->dictionary, intake->options.change, origin, &intake->grant,
                      &intake->batch, error);
 }
 
@@ -142,7 +141,7 @@ int intake_park(struct intake *intake, struct error *error)
     int r = batch_park(intake->batch, error);
 
     intake->bytes = batch_bytes(intake->batch);
-    grant_unreserve(&intake->grant);
+    grant_return_share(&intake->grant);
     return r;
 }
 
@@ -186,18 +185,20 @@ static int check_key(const struct commit *commit, struct error *error)
 int intake_commit(struct intake *intake, struct error *error)
 {
     struct commit commit = {
+        .dictionary = intake->dictionary,
         .schema = intake->schema,
         .started = intake->started,
         .skipped = intake->skipped,
         .approve = intake->origin == ORIGIN_FILE && intake_may_doubt_key(intake) ? check_key : NULL,
         .context = intake,
     };
-    int r = intake->grant.reserved ? 0 : grant_reserve(&intake->grant, error);
+    int r = intake_deletes(intake) ? 0 : dictionary_check_room(intake->dictionary, 0, error);
 
     if (r == 0)
         r = intake_batch(intake, intake->origin, error);
+    commit.batch = intake->batch;
     if (r == 0)
-        r = commit_batch(intake->batch, &commit, error);
+        r = commit_publish(&commit, error);
     drop_batch(intake);
     if (r == 0)
         note_result(intake, &commit.figures);

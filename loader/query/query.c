@@ -227,7 +227,7 @@ static void inquiry_free(struct inquiry *inquiry)
         query_chunk_free(inquiry->chunks[i]);
     buffer_free(&inquiry->input);
     question_free(&inquiry->question);
-    grant_unreserve(&inquiry->grant);
+    grant_return_share(&inquiry->grant);
     version_unref(inquiry->version);
     dictionary_unref(inquiry->dictionary);
     free(inquiry);
@@ -240,15 +240,13 @@ static int inquiry_start(struct inquiry *inquiry, const char *file_name, struct 
     int r = dictionary_pin(inquiry->dictionary, &inquiry->version, error);
 
     if (r == 0)
-        r = grant_reserve(&inquiry->grant, error);
-    if (r == 0)
         r = question_init(&inquiry->question, inquiry->version->schema, file_name, &inquiry->grant,
                           error);
     if (r < 0)
         return r;
 
     /* The input that is being gathered, and the sheets, take the share of one more chunk. */
-    size_t room = inquiry->grant.reserved / CHUNK_COST;
+    size_t room = grant_share(&inquiry->grant) / CHUNK_COST;
     size_t depth = CLAMP(2 * pool_threads(engine->pool), LEAST_DEPTH, PIPELINE_MOST_DEPTH);
 
     depth = MIN(depth, room / LEAST_CHUNK - 1);

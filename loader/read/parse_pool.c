@@ -29,9 +29,9 @@ struct parse_pool {
     struct chunk chunks[];
 };
 
-size_t parse_pool_chunk_size(const struct intake *intake)
+size_t parse_pool_chunk_size(struct intake *intake)
 {
-    size_t size = CLAMP(intake->grant.reserved / 64, CHUNK_LEAST, CHUNK_MOST);
+    size_t size = CLAMP(grant_share(&intake->grant) / 64, CHUNK_LEAST, CHUNK_MOST);
 
     return MIN(size, intake->row_limit);
 }
@@ -151,7 +151,7 @@ int parse_pool_new(struct intake *intake, const struct format *format, void *sta
     static const struct pipeline_stages stages = {work, deliver};
     struct pool *pool = dictionary_engine(intake->dictionary)->pool;
     size_t chunk_size = parse_pool_chunk_size(intake), threads = pool_threads(pool);
-    size_t affordable = intake->grant.reserved / 2 / (CHUNK_GROWTH * chunk_size) - 1;
+    size_t affordable = grant_share(&intake->grant) / 2 / (CHUNK_GROWTH * chunk_size) - 1;
     size_t useful = threads == 1 ? 1 : MIN(CHUNKS_PER_THREAD * threads, PIPELINE_MOST_DEPTH);
     size_t depth = CLAMP(affordable, 1, useful);
     struct parse_pool *parsers = malloc(sizeof(*parsers) + depth * sizeof(parsers->chunks[0]));

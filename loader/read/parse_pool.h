@@ -7,7 +7,7 @@
 struct parse_pool;
 
 /* How much text to give it at a time. */
-size_t parse_pool_chunk_size(const struct intake *intake);
+size_t parse_pool_chunk_size(struct intake *intake);
 
 /* Borrows the format's state. */
 int parse_pool_new(struct intake *intake, const struct format *format, void *state,

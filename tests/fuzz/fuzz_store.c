@@ -7,7 +7,7 @@
 
 #include "dict/run/run_layout.h"
 #include "dict/store/journal.h"
-#include "dict/store/store.h"
+#include "dict/store/folder_store.h"
 #include "dict/store/stored_image.h"
 #include "tests/fuzz/stored.h"
 
@@ -67,33 +67,40 @@ static void repair_run(char *run, size_t size, uint64_t seed)
 
 static void use_manifest(struct store *store, const struct manifest *manifest)
 {
-    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct manifest_origin origin = folder_store_origin(store);
     struct error error;
 
-    for (size_t i = 0; i < manifest->run_count; i++)
-        if (stored(manifest->images[i])->tiny)
-            repair_run(stored(manifest->images[i])->tiny, manifest->images[i]->size,
-                       manifest->seed);
-    if (manifest_open(manifest, store_folder(store), &version, &error) == 0)
-        use_version(version);
+    for (size_t i = 0; i < manifest->count; i++) {
+        for (size_t j = 0; j < manifest->versions[i]->image_count; j++) {
+            struct attachment part = manifest->versions[i]->images[j];
+
+            if (part.kind == MANIFEST_RUN && stored_image_of(part.image)->tiny)
+                repair_run(stored_image_of(part.image)->tiny, part.image->size, manifest->seed);
+        }
+    }
+    if (manifest_open(manifest, &origin, &error) < 0)
+        return;
+    for (size_t i = 0; i < manifest->count; i++)
+        if (manifest->versions[i]->opened)
+            use_version(manifest->versions[i]->opened);
 }
 
 static void use_store(struct span file)
 {
-    CLEANUP(engine_stop)
-    struct engine engine = {.options.store = path, .size = BUDGET(SIZE_MAX), .work = BUDGET(0)};
+    struct budget size = BUDGET(SIZE_MAX);
+    CLEANUP(store_closep) struct store *store = NULL;
     struct error error;
     size_t count;
 
     if (io_system.write(journal, file, 0) < 0 || io_system.truncate(journal, file.size) < 0)
         abort();
-    if (store_open(&engine, true, &error) < 0)
+    if (folder_store_open(&(struct store_options){path, &size, .read_only = true}, &store, &error) < 0)
         return;
 
-    struct manifest *const *manifests = store_manifests(engine.store, &count);
+    struct manifest *const *manifests = folder_store_manifests(store, &count);
 
     for (size_t i = 0; i < count; i++)
-        use_manifest(engine.store, manifests[i]);
+        use_manifest(store, manifests[i]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

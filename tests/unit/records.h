@@ -10,15 +10,13 @@ static inline int fixture_load_records(const struct fixture *fixture, enum chang
                                        struct span records, struct load_figures *figures,
                                        struct error *error)
 {
-    CLEANUP(grant_unreserve) struct grant grant = GRANT(&catalog_engine(fixture->catalog)->work);
+    CLEANUP(grant_return_share) struct grant grant = GRANT(&catalog_engine(fixture->catalog)->work);
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(batch_freep) struct batch *batch = NULL;
     int r = dictionary_pin(fixture->dictionary, &version, error);
 
     if (r == 0)
-        r = grant_reserve(&grant, error);
-    if (r == 0)
-        r = batch_new(fixture->dictionary, change, ORIGIN_FILE, &grant, &batch, error);
+        r = commit_new_batch(fixture->dictionary, change, ORIGIN_FILE, &grant, &batch, error);
     while (r == 0 && records.size > 0) {
         size_t size = 0;
 
@@ -30,9 +28,9 @@ static inline int fixture_load_records(const struct fixture *fixture, enum chang
     if (r < 0)
         return r;
 
-    struct commit commit = {.schema = version->schema, .started = clock_now()};
+    struct commit commit = {fixture->dictionary, batch, version->schema, .started = clock_now()};
 
-    r = commit_batch(batch, &commit, error);
+    r = commit_publish(&commit, error);
     *figures = commit.figures;
     return r;
 }

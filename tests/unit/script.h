@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "dict/store/store.h"
-#include "dict/store/stored_image.h"
+#include "dict/store/folder_store.h"
+#include "dict/store/image_file.h"
 #include "loader/snapshot/snapshot.h"
 #include "tests/unit/check.h"
 #include "tests/unit/fixture.h"
@@ -21,19 +21,33 @@ struct step {
     enum change change;
 };
 
+/* Adds the ids of the files that a version names to a set of `count`, and returns its new size. */
+static inline size_t gather_files(const struct manifest_version *version, uint64_t *ids, size_t count)
+{
+    for (size_t i = 0; i < version->image_count; i++) {
+        size_t at = 0;
+
+        ids[count] = image_file_id(version->images[i].image);
+        while (ids[at] != ids[count])
+            at++;
+        count += at == count && ids[count];
+    }
+    return count;
+}
+
 static inline void assert_no_orphans(const struct fixture *fixture)
 {
-    size_t count, files = 1; /* the journal */
+    size_t count, named = 0;
+    uint64_t ids[256];
 
     fixture_settle(fixture);
 
-    struct manifest *const *manifests =
-        store_manifests(catalog_engine(fixture->catalog)->store, &count);
+    struct manifest *const *manifests = folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
 
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < manifests[i]->image_count; j++)
-            files += image_is_file(stored(manifests[i]->images[j]));
-    assert_int_equal(fixture_files(fixture, false), files);
+        for (size_t j = 0; j < manifests[i]->count; j++)
+            named = gather_files(manifests[i]->versions[j], ids, named);
+    assert_int_equal(fixture_files(fixture, false), named + 1); /* and the journal */
 }
 
 static inline int load_text(struct dictionary *dictionary, enum change change,

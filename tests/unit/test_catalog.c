@@ -45,7 +45,7 @@ static void an_image_keeps_what_several_threads_append(void **state)
 
     struct engine *engine = catalog_engine(fixture->catalog);
 
-    assert_done(image_new(engine, false, &image, &fixture->error), fixture->error);
+    assert_done(image_new(engine->build.images, false, &image, &fixture->error), fixture->error);
     for (size_t i = 0; i < APPENDERS; i++) {
         appenders[i] = (struct appender){.image = image, .letter = (char)(i * PIECES)};
         assert_int_equal(thread_start(&appenders[i].thread, append_pieces, &appenders[i]), 0);
@@ -168,7 +168,7 @@ static void ten_thousand_dictionaries_come_back_in_order(void **state)
 static size_t journal_size(const struct fixture *fixture)
 {
     struct stat status;
-    int folder = store_folder(catalog_engine(fixture->catalog)->store)->fd;
+    int folder = folder_store_folder(catalog_engine(fixture->catalog)->store)->fd;
 
     assert_int_equal(fstatat(folder, JOURNAL_NAME, &status, 0), 0);
     return (size_t)status.st_size;

@@ -27,7 +27,7 @@ static struct victim victim_of(struct fixture *fixture, const char *name)
     struct stat status;
 
     snprintf(victim.name, sizeof(victim.name), "%s", name);
-    victim.fd = openat(store_folder(catalog_engine(fixture->catalog)->store)->fd, name, O_RDWR);
+    victim.fd = openat(folder_store_folder(catalog_engine(fixture->catalog)->store)->fd, name, O_RDWR);
     assert_int_equal(fstat(victim.fd, &status), 0);
 
     size_t size = (size_t)status.st_size;
@@ -36,16 +36,20 @@ static struct victim victim_of(struct fixture *fixture, const char *name)
     return victim;
 }
 
-/* The file of the first dictionary's last image. */
+/* The file of the last image of the dictionary "a". */
 static struct victim victim_image(struct fixture *fixture)
 {
     size_t count;
-    const struct manifest *manifest =
-        store_manifests(catalog_engine(fixture->catalog)->store, &count)[0];
-    const struct image *image = manifest->images[manifest->image_count - 1];
+    struct manifest *const *manifest = folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
 
-    assert_true(image_is_file(stored(image)));
-    return victim_of(fixture, image_name(stored(image)->file.id).text);
+    while (strcmp((*manifest)->name, "a") != 0)
+        manifest++;
+
+    const struct manifest_version *version = (*manifest)->versions[0];
+    uint64_t id = image_file_id(version->images[version->image_count - 1].image);
+
+    assert_int_not_equal(id, 0);
+    return victim_of(fixture, image_name(id).text);
 }
 
 static void heal(const struct victim *victim)
@@ -209,7 +213,7 @@ static void a_dictionary_with_a_missing_file_lasts_until_it_is_dropped(void **st
     PLAY(fixture, ADD("a", 0, 20, 4000));
 
     CLEANUP(victim_free) struct victim victim = victim_image(fixture);
-    int folder = store_folder(catalog_engine(fixture->catalog)->store)->fd;
+    int folder = folder_store_folder(catalog_engine(fixture->catalog)->store)->fd;
 
     assert_int_equal(unlinkat(folder, victim.name, 0), 0);
     assert_check_names(&victim);

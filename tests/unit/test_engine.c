@@ -1,7 +1,6 @@
 /* The engine against a naive model: an array with a place for every key that a test may use. */
 #include "dict/catalog/compactor.h"
 #include "dict/run/run_layout.h"
-#include "dict/store/stored_image.h"
 #include "tests/unit/records.h"
 
 #define SETTINGS "columns key value\n"
@@ -262,7 +261,7 @@ static void a_run_without_shards_is_refused(void **state UNUSED)
     uint64_t offset;
 
     store64(footer + sizeof(footer) - 8, XXH3_64bits_withSeed(footer, sizeof(footer) - 8, 0));
-    assert_int_equal(image_new(catalog_engine(fixture.catalog), false, &image, &error), 0);
+    assert_int_equal(image_new(catalog_engine(fixture.catalog)->build.images, false, &image, &error), 0);
     assert_int_equal(image_append(image, (struct span){footer, sizeof(footer)}, &offset, &error),
                      0);
     assert_int_equal(image_seal(image, &error), 0);

@@ -129,7 +129,7 @@ static void a_small_write_hears_of_its_own_bad_row(UNUSED void **state)
     assert_has(fixture.error.message, "a: line 2: column \"v\"");
     assert_int_equal(counters->loading_rows, 0);
     assert_int_equal(counters->failed_loads, 1);
-    assert_int_equal(catalog_engine(fixture.catalog)->work.claimed, 0);
+    assert_int_equal(catalog_engine(fixture.catalog)->work.used, 0);
 }
 
 static void a_parked_load_keeps_its_rows_but_not_its_reservation(UNUSED void **state)
@@ -140,7 +140,7 @@ static void a_parked_load_keeps_its_rows_but_not_its_reservation(UNUSED void **s
     assert_int_equal(load_write(load, SPAN("1,a\n2,b"), &fixture.error), 0);
     assert_int_equal(load_park(load, &fixture.error), 0);
     assert_true(load_bytes(load) > 0);
-    assert_true(catalog_engine(fixture.catalog)->work.claimed < GRANT_LEAST / 4);
+    assert_true(catalog_engine(fixture.catalog)->work.used < GRANT_LEAST / 4);
     assert_string_equal(fixture_show(&fixture), "");
     assert_int_equal(load_commit(load, &fixture.error), 0);
     assert_string_equal(fixture_show(&fixture), "key/value\n1/a\n2/b\n");

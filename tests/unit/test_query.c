@@ -170,7 +170,7 @@ static void assert_refused(const struct fixture *fixture, const char *name, stru
         fail_msg("expected \"%s\" in: %s", message, error.message);
     assert_int_equal(query_write(query, SPAN("DE\n"), &again), -EBADMSG);
     assert_string_equal(again.message, error.message);
-    assert_int_equal(catalog_engine(fixture->catalog)->work.claimed, 0);
+    assert_int_equal(catalog_engine(fixture->catalog)->work.used, 0);
 }
 
 static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
@@ -308,7 +308,7 @@ static void huge_answers_spill_and_leave_room_for_a_load(UNUSED void **state)
     repeat(&answer, row.data, LINES);
     for (size_t i = 0; i < ARRAY_SIZE(waiting); i++)
         assert_int_equal(ask(&fixture, "q", buffer_span(&question), MIB, &waiting[i], &error), 0);
-    assert_in_range(work->claimed, MIB, LEAST_WORK_MEM / 2);
+    assert_in_range(work->used, MIB, LEAST_WORK_MEM / 2);
     assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.tsv", buffer_span(&answer)),
                 fixture.error);
     assert_answers(&fixture, "q", buffer_span(&question), MIB, buffer_span(&answer));
@@ -321,7 +321,7 @@ static void huge_answers_spill_and_leave_room_for_a_load(UNUSED void **state)
     fixture_free(&fixture);
 }
 
-static void every_format_runs_in_the_least_reservation(UNUSED void **state)
+static void every_format_runs_in_the_least_share(UNUSED void **state)
 {
     static const char *const formats[][3] = {
         {"q", "8.8.8.8\n", "8.8.8.8\tnarrow\n"},
@@ -333,7 +333,8 @@ static void every_format_runs_in_the_least_reservation(UNUSED void **state)
     struct fixture fixture = fixture_of(&networks);
     struct grant others = GRANT(&catalog_engine(fixture.catalog)->work);
 
-    assert_true(grant_charge(&others, LEAST_WORK_MEM - GRANT_LEAST));
+    others.budget->shared += LEAST_WORK_MEM;
+    assert_true(grant_charge(&others, LEAST_WORK_MEM - others.budget->for_turns - GRANT_LEAST));
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         CLEANUP(buffer_free) struct buffer question = {0};
         CLEANUP(buffer_free) struct buffer answer = {0};
@@ -342,6 +343,7 @@ static void every_format_runs_in_the_least_reservation(UNUSED void **state)
         repeat(&answer, formats[i][2], 50000);
         assert_answers(&fixture, formats[i][0], buffer_span(&question), MIB, buffer_span(&answer));
     }
+    others.budget->shared -= LEAST_WORK_MEM;
     grant_release(&others, LEAST_WORK_MEM - GRANT_LEAST);
     fixture_free(&fixture);
 }
@@ -374,7 +376,7 @@ int main(void)
         cmocka_unit_test(answers_do_not_depend_on_where_chunks_are_cut),
         cmocka_unit_test(any_number_of_threads_answers_in_order_and_counts),
         cmocka_unit_test(huge_answers_spill_and_leave_room_for_a_load),
-        cmocka_unit_test(every_format_runs_in_the_least_reservation),
+        cmocka_unit_test(every_format_runs_in_the_least_share),
         cmocka_unit_test(a_query_stays_on_its_version),
     };
 

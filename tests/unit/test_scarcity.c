@@ -87,7 +87,7 @@ static void fail_in_turn(struct fixture *fixture, const struct step *steps, size
             assert_scarcity(fixture, r);
         assert_true(r == 0 || reached);
         assert_int_equal(fixture_digest(fixture), expected[count - (r < 0)]);
-        assert_int_equal(catalog_engine(fixture->catalog)->work.claimed, 0);
+        assert_int_equal(catalog_engine(fixture->catalog)->work.used, 0);
         if (fixture->options.store) {
             assert_no_orphans(fixture);
             assert_done(fixture_reopen(fixture), fixture->error);

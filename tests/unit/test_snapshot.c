@@ -25,15 +25,14 @@ static uint64_t prepare(struct fixture *fixture, struct buffer *file)
 static int restore(struct fixture *fixture, struct span file, size_t cut, uint64_t *digest)
 {
     CLEANUP(dictionary_unrefp) struct dictionary *copy = NULL;
-    CLEANUP(grant_unreserve) struct grant grant = GRANT(&catalog_engine(fixture->catalog)->work);
+    CLEANUP(grant_return_share) struct grant grant = GRANT(&catalog_engine(fixture->catalog)->work);
     CLEANUP(batch_freep) struct batch *batch = NULL;
     CLEANUP(schema_unrefp) const struct schema *schema = NULL;
     struct error *error = &fixture->error;
     struct snapshot_reader *reader;
 
     assert_done(catalog_draft(fixture->catalog, "copy", (struct access){0}, &copy, error), *error);
-    assert_done(grant_reserve(&grant, error), *error);
-    assert_done(batch_new(copy, CHANGE_ADD, ORIGIN_SNAPSHOT, &grant, &batch, error), *error);
+    assert_done(commit_new_batch(copy, CHANGE_ADD, ORIGIN_SNAPSHOT, &grant, &batch, error), *error);
     assert_done(snapshot_reader_new(batch, &grant, &reader, error), *error);
 
     int64_t r = snapshot_reader_write(reader, (struct span){file.data, cut}, error);
@@ -45,7 +44,7 @@ static int restore(struct fixture *fixture, struct span file, size_t cut, uint64
     snapshot_reader_free(reader);
     if (r < 0)
         return (int)r;
-    assert_done(commit_batch(batch, &(struct commit){.schema = schema}, error), *error);
+    assert_done(commit_publish(&(struct commit){copy, batch, .schema = schema}, error), *error);
     assert_done(digest_version(copy, digest, error), *error);
     return catalog_drop(fixture->catalog, copy, error);
 }

@@ -78,14 +78,14 @@ static void measure_load(const struct trial *trial, struct dictionary *dictionar
     check(commit_schema(dictionary, settings, false, &error));
     check(dictionary_pin(dictionary, &empty, &error));
 
-    struct commit commit = {.schema = empty->schema, .started = clock_now()};
+    struct commit commit = {dictionary, .schema = empty->schema, .started = clock_now()};
 
-    check(grant_reserve(&grant, &error));
-    check(batch_new(dictionary, CHANGE_ADD, ORIGIN_FILE, &grant, &batch, &error));
+    check(commit_new_batch(dictionary, CHANGE_ADD, ORIGIN_FILE, &grant, &batch, &error));
     add_rows(trial, empty->schema, batch);
-    check(commit_batch(batch, &commit, &error));
+    commit.batch = batch;
+    check(commit_publish(&commit, &error));
     batch_free(batch);
-    grant_unreserve(&grant);
+    grant_return_share(&grant);
     tool_print_rate("load", trial->rows, commit.started);
 }
 
