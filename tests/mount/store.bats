@@ -65,8 +65,8 @@ mount_two() {
 @test "a store of a newer version is refused" {
     mount_two
     unmount_dictfs
-    printf '\2' | dd of=store/journal bs=1 seek=8 conv=notrunc status=none
-    refused 'store/journal has format version 2' store
+    printf '\3' | dd of=store/journal bs=1 seek=8 conv=notrunc status=none
+    refused 'store/journal has format version 3' store
 }
 
 @test "a journal that is changed, cut or missing is refused, and no file is swept" {

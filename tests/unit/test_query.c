@@ -344,7 +344,7 @@ static void every_format_runs_in_the_least_share(UNUSED void **state)
         assert_answers(&fixture, formats[i][0], buffer_span(&question), MIB, buffer_span(&answer));
     }
     others.budget->shared -= LEAST_WORK_MEM;
-    grant_release(&others, LEAST_WORK_MEM - GRANT_LEAST);
+    grant_release(&others, others.used);
     fixture_free(&fixture);
 }
 
