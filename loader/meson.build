@@ -43,6 +43,7 @@ loader_sources = files(
   'text/delimited.c',
   'text/json.c',
   'write/export.c',
+  'write/text_layout.c',
 )
 
 loader_read_library = static_library('loader_read', loader_read_sources, dependencies: dict_read)

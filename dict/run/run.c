@@ -136,12 +136,14 @@ static int read_tail(struct run *run)
 static struct run *run_new(struct image *image, uint64_t seed, const struct attachment *attachments,
                            size_t count)
 {
+    static _Atomic uint64_t runs_made;
     struct run *run = calloc(1, sizeof(*run) + (count + 1) * sizeof(*attachments));
 
     if (!run)
         return NULL;
     run->context.seed = seed;
     run->image = image_ref(image);
+    run->serial = ++runs_made;
     run->references = 1;
     run->attachment_count = count;
     for (size_t i = 0; i < count; i++)
@@ -190,6 +192,11 @@ int run_attach(const struct run *run, struct attachment attachment, struct run *
 struct image *run_image(const struct run *run)
 {
     return run->image;
+}
+
+uint64_t run_serial(const struct run *run)
+{
+    return run->serial;
 }
 
 uint64_t run_seed(const struct run *run)

@@ -39,6 +39,7 @@ DEFINE_CLEANUP(struct run *, run_unref)
 
 struct image *run_image(const struct run *run);
 uint64_t run_seed(const struct run *run);
+uint64_t run_serial(const struct run *run); /* never reused in a process */
 
 /* Returns how many there are. */
 size_t run_attachments(const struct run *run, const struct attachment **attachments);

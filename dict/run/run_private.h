@@ -16,6 +16,7 @@ struct run {
     const struct shard *_Atomic *shards; /* by entry, once verified */
     struct shard_pool descriptors;
 
+    uint64_t serial;
     struct run_figures figures;
     _Atomic unsigned references;
     _Atomic bool claimed;

@@ -190,20 +190,28 @@ bool process_was_killed(pid_t thread)
     return WIFSIGNALED(status) || !process_is_inspectable(thread);
 }
 
-bool process_is_opening(pid_t thread)
+bool process_only_checks_access(pid_t thread)
 {
+    static const long calls[] = {
+        SYS_openat, SYS_openat2, SYS_faccessat, SYS_faccessat2,
+#ifdef SYS_open
+        SYS_open,   SYS_access,
+#endif
+    };
     struct page call;
 
-    if (!thread || !read_page(path_of(thread, "syscall").text, &call))
-        return false;
-
-    long number = strtol(call.text, NULL, 10);
-
-#ifdef SYS_open
-    if (number == SYS_open)
-        return true;
-#endif
-    return number == SYS_openat;
+    /* The file says "running" until the thread, which has just sent its request, is asleep. */
+    for (unsigned tries = 0; thread && tries < 100; tries++, usleep(100)) {
+        if (!read_page(path_of(thread, "syscall").text, &call))
+            return false;
+        if (call.text[0] == 'r')
+            continue;
+        for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+            if (strtol(call.text, NULL, 10) == calls[i])
+                return true;
+        break;
+    }
+    return false;
 }
 
 /* 1 if the descriptor of this name has the file open for writing, 0 if not, or -EACCES. */

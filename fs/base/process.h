@@ -61,8 +61,8 @@ size_t process_descriptor_count(pid_t thread);
 uint64_t process_started(pid_t thread);
 bool process_is_inspectable(pid_t thread);
 
-/* Whether the thread is known to be inside open(2). */
-bool process_is_opening(pid_t thread);
+/* Whether the thread is known to be inside open(2) or access(2), which show no attributes. */
+bool process_only_checks_access(pid_t thread);
 
 /*
  * The lowest descriptor by which it has the file open for writing. Fails with -ENOENT if there is

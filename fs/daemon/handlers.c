@@ -142,11 +142,19 @@ static void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t count)
 static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_info *file)
 {
     REQUEST(request, req);
-    const struct node *node = node_at(&request, id);
+    struct node *node = node_at(&request, id);
+    uint64_t size;
+    int r = 0;
 
-    if (node->kind->is_folder)
+    if (node->kind->is_folder) {
         name_cache_resume(&request, node);
-    reply_attributes(&request, node->kind->is_folder && node_is_orphan(node) ? -ESTALE : 0, node);
+        r = node_is_orphan(node) ? -ESTALE : 0;
+    } else if (node->kind->measured_on_demand) {
+        r = node->kind->measure(&request, node, &size);
+        if (r == 0)
+            node->size = size;
+    }
+    reply_attributes(&request, r, node);
 }
 
 static int truncate_handle(struct handle *handle, off_t size)
@@ -207,7 +215,8 @@ static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_
                       const char *new_name, unsigned flags)
 {
     REQUEST(request, req);
-    struct move move = {node_after_commits(&request, parent), node_at(&request, new_parent), name, new_name, .replace = !flags};
+    struct move move = {node_after_commits(&request, parent), node_at(&request, new_parent), name,
+                        new_name, .replace = !flags};
     int r = -EPERM;
 
     /* Not EXDEV, which mv would take as a reason to copy and then delete. */

@@ -14,6 +14,18 @@ void handles_close_all(struct handles *handles)
         handle_free(CONTAINER_OF(handles->open.next, struct handle, link));
 }
 
+void handles_visit(struct handles *handles, const struct node *node,
+                   void (*visit)(struct handle *handle, void *context), void *context)
+{
+    HOLD(&handles->lock);
+
+    FOR_EACH (struct handle, handle, &handles->open)
+        if (handle->node == node) {
+            visit(handle, context);
+            return;
+        }
+}
+
 int handle_new(const struct request *request, struct node *node, const struct handle_type *type,
                struct handle **result)
 {
@@ -48,13 +60,14 @@ void handle_free(struct handle *handle)
     pthread_mutex_lock(&handle->lock);
     pthread_mutex_unlock(&handle->lock);
 
+    pthread_mutex_lock(&handles->lock);
+    link_remove(&handle->link);
+    pthread_mutex_unlock(&handles->lock);
+
     if (handle->type->clear)
         handle->type->clear(handle);
     claim_release(&handle->claim);
     handles->writers -= handle->type->quota == QUOTA_WRITERS;
     handles->closed++;
-
-    HOLD(&handles->lock);
-    link_remove(&handle->link);
     free(handle);
 }

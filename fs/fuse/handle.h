@@ -55,6 +55,10 @@ struct handles {
 void handles_init(struct handles *handles);
 void handles_close_all(struct handles *handles);
 
+/* Calls `visit`, under a lock, for one handle that is open on the node, if there is any. */
+void handles_visit(struct handles *handles, const struct node *node,
+                   void (*visit)(struct handle *handle, void *context), void *context);
+
 /* Logs a refusal. */
 int handle_new(const struct request *request, struct node *node, const struct handle_type *type,
                struct handle **result);

@@ -150,9 +150,10 @@ void kernel_store(struct kernel *kernel, const struct node *node)
 
 void kernel_resize(struct kernel *kernel, struct node *node, uint64_t size)
 {
-    /* Storing nothing at the end makes the file that long. A short read makes it shorter. */
+    /* Storing a last byte makes the file that long. Its reads bypass the cache, and miss the byte.
+     */
     if (atomic_exchange(&node->size, size) < size)
-        store(kernel, node, size, SPAN(""));
+        store(kernel, node, size - 1, SPAN("\n"));
 }
 
 bool kernel_prune(struct kernel *kernel, struct node *const *nodes, size_t count)

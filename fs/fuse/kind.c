@@ -72,7 +72,7 @@ int kind_enter(struct request *request, const struct kind *kind, struct node *fo
     if (!entry->node)
         return -ENOMEM;
 
-    if (!kind->measure)
+    if (!kind->measure || kind->measured_on_demand)
         return 0;
 
     int r = kind->measure(request, entry->node, &size);

@@ -25,8 +25,9 @@ struct move {
 
 struct kind {
     bool is_folder;
-    bool is_holding_folder; /* for files on their way to its parent */
-    bool takes_uploads; /* so it asks for large writes */
+    bool is_holding_folder;  /* for files on their way to its parent */
+    bool measured_on_demand; /* at each GETATTR, and not by the lookup */
+    bool takes_uploads;      /* so it asks for large writes */
 
     /* The R_OK, W_OK and X_OK bits for those who may read the dictionary, and who may write it. */
     mode_t for_readers, for_writers;

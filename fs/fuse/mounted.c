@@ -5,6 +5,7 @@
 static void mounted_free(struct mounted_dictionary *mounted)
 {
     log_clear(&mounted->mount->logs, &mounted->log);
+    export_cache_free(&mounted->exports);
     dictionary_unref(mounted->dictionary);
     free(mounted);
 }
@@ -47,6 +48,7 @@ struct mounted_dictionary *mounted_of(struct mount *mount, struct dictionary *di
         **place = (struct mounted_dictionary){
             .mount = mount,
             .dictionary = dictionary_ref(dictionary),
+            .exports = EXPORT_CACHE,
         };
         name_cache_init(&(*place)->names, mount);
     }

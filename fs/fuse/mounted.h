@@ -16,7 +16,7 @@ struct mounted_dictionary {
     struct dictionary *dictionary;
     struct log log;
     _Atomic uint64_t unlistable; /* the version last logged as too large to list, plus 1 */
-    struct export_sizes export_sizes;
+    struct export_cache exports;
     struct name_cache names;
     _Atomic unsigned temporaries; /* editors' files, which a lookup in keys/ must then look for */
     _Atomic bool schema_refused;  /* at a close, and so perhaps unnoticed */

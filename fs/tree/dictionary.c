@@ -11,7 +11,8 @@
 
 /*
  * rm -r goes through these in order, and would delete the rows one commit at a time before it came
- * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty keys/.
+ * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty keys/, and
+ * exports that are not measured.
  */
 static const struct fixed_entry fixed_entries[] = {
     {"stats", &stats_kind},          {"log", &log_kind},
@@ -162,6 +163,10 @@ static int folder_remove(struct request *request, struct node *folder, const cha
         return uploads_remove(request, folder, name);
     if (kind == &stats_kind)
         hint_set(request, HINT_DROP, folder, "");
+    if (kind == &stats_kind && request->thread)
+        hint_set(request, HINT_DROP, folder, "export");
+    if (kind == &export_kind)
+        hint_take(request, HINT_DROP, folder, name);
 
     int r = kind == &keys_view.kind ? check_keys_were_listed(request, folder) : 0;
 
@@ -175,14 +180,17 @@ static int folder_rename(struct request *request, const struct move *move)
     if (!upload)
         return fixed_entries_find(fixed_entries, move->name) ? -EPERM : -ENOENT;
     if (upload_is_temporary(upload))
-        return fixed_entries_find(fixed_entries, move->new_name) == &schema_kind ? schema_replace_with(upload) : -EPERM;
+        return fixed_entries_find(fixed_entries, move->new_name) == &schema_kind
+                   ? schema_replace_with(upload)
+                   : -EPERM;
     return loads_check_shorthand(request, move->to, move->new_name) ?: loads_rename(request, move);
 }
 
 /* Any other staged name, or one with a data extension, is a load. */
 static bool folder_is_temporary(const char *name, int flags, mode_t mode)
 {
-    bool is_load = is_staged(name) ? !span_starts_with(span_of(name), SPAN(".schema")) : load_name_stem(name) > 0;
+    bool is_load = is_staged(name) ? !span_starts_with(span_of(name), SPAN(".schema"))
+                                   : load_name_stem(name) > 0;
 
     return temporary_is_vims(name, flags) || (temporary_is_mkstemps(flags, mode) && !is_load);
 }

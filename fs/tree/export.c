@@ -1,11 +1,19 @@
 /* NAME/export/: each file gives every row of the version that was current when it was opened. */
 #include "loader/write/export.h"
 
+#include "fs/base/process.h"
 #include "fs/fuse/listing.h"
 #include "fs/tree/kinds.h"
 
+/*
+ * What a file's size is taken to be until somebody asks for it. The kernel shows it to nobody, but
+ * sendfile stops at the size that the kernel knows.
+ */
+#define UNMEASURED (UINT64_C(1) << 50)
+
 struct export_reader {
     struct handle handle;
+    struct version *_Atomic version;
     struct export *export;
 };
 
@@ -29,7 +37,11 @@ static int reader_read(struct handle *handle, uint64_t offset, size_t size, stru
 
 static void reader_clear(struct handle *handle)
 {
-    export_freep(&CONTAINER_OF(handle, struct export_reader, handle)->export);
+    struct export_reader *reader = CONTAINER_OF(handle, struct export_reader, handle);
+
+    export_freep(&reader->export);
+    if (reader->version)
+        version_unref(reader->version);
 }
 
 static const struct handle_type reader_type = {
@@ -39,42 +51,78 @@ static const struct handle_type reader_type = {
     .clear = reader_clear,
 };
 
+static void take_version(struct handle *handle, void *result)
+{
+    struct version *version = CONTAINER_OF(handle, struct export_reader, handle)->version;
+
+    *(struct version **)result = version ? version_ref(version) : NULL;
+}
+
+static bool caller_gave_up(void *context)
+{
+    const struct request *request = context;
+    struct process caller;
+
+    return fuse_req_interrupted(request->reply_to) && process_read(request->thread, &caller) &&
+           caller.doomed;
+}
+
+/*
+ * Measuring a large export takes seconds, which an open must not wait for. But the kernel's check
+ * of permissions asks for the attributes just as stat does, and only /proc tells the two apart.
+ */
 static int file_measure(struct request *request, struct node *node, uint64_t *size)
 {
+    struct engine *engine = request->mount->engine;
+    struct measuring measuring = {&engine->work, engine->pool, caller_gave_up, request};
     CLEANUP(version_unrefp) struct version *version = NULL;
     struct error error;
-    int r = kind_pin(request, node, &version);
 
-    return r < 0 ? r
-                 : export_size(&node->mounted->export_sizes, version, file_named(node->name), size,
-                               &error);
+    if (process_only_checks_access(request->thread) ||
+        hint_is_set(request, HINT_DROP, node->parent->parent, node->parent->name)) {
+        *size = node->size;
+        return 0;
+    }
+    handles_visit(&request->mount->handles, node, take_version, &version);
+
+    int r = version ? 0 : kind_pin(request, node, &version);
+
+    if (r < 0)
+        return r;
+    r = export_size(&node->mounted->exports, version, file_named(node->name), &measuring, size,
+                    &error);
+    return r < 0 && r != -EINTR
+               ? request_refuse(request, node, r, "%s: %s", node->name, error.message)
+               : r;
 }
 
 static int file_open(struct request *request, struct node *node, struct handle **result)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(handle_freep) struct handle *handle = NULL;
-    size_t file = file_named(node->name);
     struct error error;
-    uint64_t size;
     int r = kind_pin(request, node, &version);
 
     if (r == 0)
         r = handle_new(request, node, &reader_type, &handle);
     if (r < 0)
         return r;
-    r = export_size(&node->mounted->export_sizes, version, file, &size, &error);
-    if (r == 0)
-        r = export_new(version, file, &request->mount->engine->work,
-                       &CONTAINER_OF(handle, struct export_reader, handle)->export, &error);
+
+    struct export_reader *reader = CONTAINER_OF(handle, struct export_reader, handle);
+
+    r = export_new(version, file_named(node->name), &request->mount->engine->work, &reader->export,
+                   &error);
     if (r < 0)
         return request_refuse(request, node, r, "%s: %s", node->name, error.message);
-    kernel_resize(&request->mount->kernel, node, size);
+    export_use_cache(reader->export, &node->mounted->exports);
+    reader->version = TAKE(version);
+    kernel_resize(&request->mount->kernel, node, UNMEASURED);
     *result = TAKE(handle);
     return 0;
 }
 
 static const struct kind file_kind = {
+    .measured_on_demand = true,
     .for_readers = R_OK,
     .measure = file_measure,
     .open_reader = file_open,

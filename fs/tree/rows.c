@@ -11,12 +11,52 @@
 /* A larger row is rendered again when it is opened, since nodes are many and long-lived. */
 #define LARGEST_FROZEN (4 * KIB)
 
+/* What any request's thread may use without asking work_mem. */
+#define SMALL_ROW (64 * KIB)
+
 static const struct view *view_of(const struct node *folder)
 {
     return CONTAINER_OF(folder->kind, const struct view, kind);
 }
 
-/* Fails with -ENOENT for a miss. */
+static int show_charged(const struct view *view, const struct schema *schema,
+                        const struct node *top, const struct hit *hit, struct budget *budget,
+                        struct buffer *out)
+{
+    struct grant grant = GRANT(budget);
+
+    out->grant = &grant;
+
+    int r = view->show(schema, top, hit, out) ?: buffer_status(out);
+
+    /* The caller frees the text at once, or charges it to its user. */
+    if (r < 0)
+        buffer_free(out);
+    grant_release(&grant, grant.used);
+    out->grant = NULL;
+    return r;
+}
+
+/*
+ * A large row is rendered in work_mem. Where that is full, such rows take turns with memory for
+ * one, since a lookup is neither refused nor kept waiting for a writer.
+ */
+static int show_hit(struct mount *mount, const struct view *view, const struct schema *schema,
+                    const struct node *top, const struct hit *hit, struct buffer *out)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    int r = show_charged(view, schema, top, hit, &(struct budget)BUDGET(SMALL_ROW), out);
+
+    if (r == -ENOMEM)
+        r = show_charged(view, schema, top, hit, &mount->engine->work, out);
+    if (r != -ENOMEM)
+        return r;
+
+    HOLD(&turn);
+    return view->show(schema, top, hit, out) ?: buffer_status(out);
+}
+
+/* Fails with -ENOENT for a miss. `out` starts zeroed. */
 static int show_row(const struct request *request, const struct version *version,
                     const struct node *folder, const char *name, struct buffer *out)
 {
@@ -29,12 +69,13 @@ static int show_row(const struct request *request, const struct version *version
         return r;
     r = key_path_find(&path, version, false, &hit, &error);
     if (r == 0) {
-        int shown =
-            hit.shard ? view_of(folder)->show(version->schema, path.top, &hit, out) : -ENOENT;
+        int shown = hit.shard ? show_hit(request->mount, view_of(folder), version->schema, path.top,
+                                         &hit, out)
+                              : -ENOENT;
 
         r = version_check(version, &error);
         if (r == 0)
-            return shown < 0 ? shown : buffer_status(out);
+            return shown;
     }
     return request_refuse(request, folder, r, "%.255s: %s", name, error.message);
 }

@@ -1,30 +1,15 @@
 /*
  * An export is a window that slides over a file that never exists whole. Text can only be made from
- * the first row on, so the window keeps a little of what was read, for readers that step back, and
- * a longer step back starts again.
+ * the start of a shard on, and without a layout only from the first. So the window keeps a little
+ * of what was read, for readers that step back.
  */
 #include "loader/write/export.h"
 
-#include "dict/base/limit.h"
 #include "loader/snapshot/snapshot.h"
 #include "loader/text/reading.h"
-#include "loader/write/render.h"
 
 #define LOOK_BACK (64 * KIB)
 #define FETCHED_ROWS 128
-
-/* Up to these limits a text's size is found by making it. */
-#define MEASURED_ROWS 500000
-#define MEASURED_BYTES (64 * MIB)
-#define MEASURING_MEMORY (4 * MIB)
-
-/* A known size shares a word with its version's number, so that the two change together. */
-#define SIZE_BITS 27
-#define UNMEASURED ((UINT64_C(1) << SIZE_BITS) - 1)
-
-/* JSON makes six bytes of a control character. The longest number is a float64 without exponent. */
-#define MOST_GROWTH 6
-#define MOST_NUMBER_SIZE 336
 
 struct export
 {
@@ -34,7 +19,10 @@ struct export
     struct buffer window;
     struct snapshot_writer *snapshot;
 
-    uint64_t window_offset;
+    struct export_cache *cache; /* or NULL */
+    struct text_layout *layout; /* from the cache, or NULL */
+
+    uint64_t header_size, window_offset;
     bool started, ended;
     struct version_cursor cursor;
     size_t fetched, rendered;
@@ -45,7 +33,7 @@ struct export
 
 struct export_file {
     const char *name;
-    int (*measure)(struct export *export, _Atomic uint64_t *known, uint64_t *size,
+    int (*measure)(struct export *export, const struct measuring *measuring, uint64_t *size,
                    struct error *error);
 
     /* Makes the window hold the bytes from `offset` to `end`, as far as the file goes. */
@@ -55,6 +43,8 @@ struct export_file {
     const struct notation *with_escapes; /* if `escapes yes` makes a difference */
     const char *before_header;           /* NULL for no header */
 };
+
+static const struct export_file files[EXPORT_FILES];
 
 static const struct notation *notation_of(const struct export *export)
 {
@@ -81,6 +71,40 @@ static void text_start(struct export *export)
         buffer_put(&export->window, span_of(export->file->before_header));
         render_header(notation_of(export), export->version->schema, &export->window);
     }
+    export->header_size = export->window.size;
+}
+
+/* A reference to the layout that the cache has for the file, whatever its version; or NULL. */
+static struct text_layout *cached_layout(const struct export *export)
+{
+    HOLD(&export->cache->lock);
+    struct text_layout *layout = export->cache->layouts[export->file - files];
+
+    return layout ? text_layout_ref(layout) : NULL;
+}
+
+/* Skips the shards between the window and `offset`, if the layout is known. */
+static void text_skip(struct export *export, uint64_t offset)
+{
+    if (!export->layout && export->cache) {
+        CLEANUP(text_layout_unrefp) struct text_layout *cached = cached_layout(export);
+
+        if (cached && text_layout_fits(cached, export->version))
+            export->layout = TAKE(cached);
+    }
+    if (!export->layout || export->window.failed)
+        return;
+
+    struct version_cursor cursor = {.version = export->version};
+    uint64_t start = export->header_size +
+                     text_layout_seek(export->layout, offset - export->header_size, &cursor);
+
+    if (start <= window_end(export))
+        return;
+    buffer_clear(&export->window);
+    export->window_offset = start;
+    export->cursor = cursor;
+    export->fetched = export->rendered = 0;
 }
 
 /* Renders the fetched rows, or fetches more, stopping once the window reaches `end`. */
@@ -114,6 +138,8 @@ static int text_cover(struct export *export, uint64_t offset, uint64_t end, stru
 
     if (!export->started || offset < export->window_offset)
         text_start(export);
+    if (kept_from > window_end(export))
+        text_skip(export, kept_from);
     while (r == 0 && !export->ended && !export->window.failed && window_end(export) < end) {
         if (kept_from > export->window_offset) {
             size_t dropped = (size_t)(MIN(kept_from, window_end(export)) - export->window_offset);
@@ -126,44 +152,33 @@ static int text_cover(struct export *export, uint64_t offset, uint64_t end, stru
     return r;
 }
 
-/* Repeated values are stored once, so in the worst case every row holds all of them. */
-static uint64_t text_size_bound(const struct version *version)
+static void cache_layout(const struct export *export)
 {
-    const struct schema *schema = version->schema;
-    struct version_sizes sizes = version_sizes(version);
-    uint128_t row = (uint128_t)MOST_GROWTH * MIN(sizes.value_bytes, limit_row_size(SIZE_MAX));
+    HOLD(&export->cache->lock);
+    struct text_layout **place = &export->cache->layouts[export->file - files];
 
-    for (size_t i = 0; i < schema->part_count; i++)
-        row += MOST_GROWTH * strlen(schema->parts[i]->name) + MOST_NUMBER_SIZE;
-    for (size_t i = 0; i < schema->value_count; i++)
-        row += MOST_GROWTH * strlen(schema->values[i]->name) + MOST_NUMBER_SIZE;
-
-    uint128_t bound = (version->rows + 1) * row + (uint128_t)MOST_GROWTH * sizes.bytes;
-
-    return (uint64_t)MIN(bound, INT64_MAX / 2);
+    text_layout_unrefp(place);
+    *place = text_layout_ref(export->layout);
 }
 
-/* A failure to make the text is left for its reader to meet. */
-static uint64_t text_size(struct export *export)
+static int text_measure(struct export *export, const struct measuring *measuring, uint64_t *size,
+                        struct error *error)
 {
-    struct error ignored;
-    bool measured = export->version->rows <= MEASURED_ROWS &&
-                    version_sizes(export->version).bytes <= MEASURED_BYTES &&
-                    text_cover(export, MEASURED_BYTES, MEASURED_BYTES, &ignored) == 0 &&
-                    export->ended && !export->window.failed;
+    CLEANUP(text_layout_unrefp) struct text_layout *cached = cached_layout(export);
 
-    return measured ? window_end(export) : UNMEASURED;
-}
+    if (cached && text_layout_fits(cached, export->version)) {
+        export->layout = TAKE(cached);
+    } else {
+        int r = text_layout_new(export->version, notation_of(export), cached, measuring,
+                                &export->layout, error);
 
-static int text_measure(struct export *export, _Atomic uint64_t *known, uint64_t *size,
-                        UNUSED struct error *error)
-{
-    uint64_t stamp = (export->version->number + 1) << SIZE_BITS, entry = *known;
-
-    if ((entry & ~UNMEASURED) != stamp)
-        *known = entry = stamp | text_size(export);
-    *size = entry - stamp == UNMEASURED ? text_size_bound(export->version) : entry - stamp;
-    return 0;
+        if (r < 0)
+            return r;
+        cache_layout(export);
+    }
+    text_start(export);
+    *size = export->header_size + text_layout_size(export->layout);
+    return export->window.failed ? error_memory(error) : 0;
 }
 
 static int snapshot_start(struct export *export, struct error *error)
@@ -171,9 +186,8 @@ static int snapshot_start(struct export *export, struct error *error)
     return export->snapshot ? 0 : snapshot_writer_new(export->version, &export->snapshot, error);
 }
 
-/* A merge of runs changes this size but not the version's number, so it is never kept. */
-static int snapshot_measure(struct export *export, UNUSED _Atomic uint64_t *known, uint64_t *size,
-                            struct error *error)
+static int snapshot_measure(struct export *export, UNUSED const struct measuring *measuring,
+                            uint64_t *size, struct error *error)
 {
     int r = snapshot_start(export, error);
 
@@ -207,14 +221,27 @@ const char *export_name(size_t file)
     return file < ARRAY_SIZE(files) ? files[file].name : NULL;
 }
 
-int export_size(struct export_sizes *sizes, struct version *version, size_t file, uint64_t *size,
-                struct error *error)
+void export_cache_free(struct export_cache *cache)
 {
-    struct budget budget = BUDGET(MEASURING_MEMORY);
-    CLEANUP(export_freep) struct export *export = NULL;
-    int r = export_new(version, file, &budget, &export, error);
+    for (size_t file = 0; file < EXPORT_FILES; file++)
+        text_layout_unrefp(&cache->layouts[file]);
+}
 
-    return export ? files[file].measure(export, &sizes->known[file], size, error) : r;
+int export_size(struct export_cache *cache, struct version *version, size_t file,
+                const struct measuring *measuring, uint64_t *size, struct error *error)
+{
+    CLEANUP(export_freep) struct export *export = NULL;
+    int r = export_new(version, file, measuring->work, &export, error);
+
+    if (!export)
+        return r;
+    export->cache = cache;
+    return files[file].measure(export, measuring, size, error);
+}
+
+void export_use_cache(struct export *export, struct export_cache *cache)
+{
+    export->cache = cache;
 }
 
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,
@@ -241,6 +268,7 @@ void export_free(struct export *export)
         return;
     if (export->snapshot)
         snapshot_writer_free(export->snapshot);
+    text_layout_unrefp(&export->layout);
     buffer_free(&export->window);
     arena_free(&export->scratch);
     version_unref(export->version);

@@ -1,7 +1,7 @@
 /* The files of export/: every row of one version, made as it is read. */
 #pragma once
 
-#include "dict/version/version.h"
+#include "loader/write/text_layout.h"
 
 struct export;
 
@@ -10,21 +10,29 @@ const char *export_name(size_t file);
 
 #define EXPORT_FILES 5
 
-/* What export_size has learned of a dictionary, so only a new version costs time. Zero it. */
-struct export_sizes {
-    _Atomic uint64_t known[EXPORT_FILES];
+/* The latest layouts of one dictionary's files, so that only new runs cost time. Thread-safe. */
+struct export_cache {
+    pthread_mutex_t lock;
+    struct text_layout *layouts[EXPORT_FILES];
 };
 
-/*
- * The size to report: exact for the snapshot and for text that takes a moment to make, and
- * otherwise never too small. Thread-safe.
- */
-int export_size(struct export_sizes *sizes, struct version *version, size_t file, uint64_t *size,
-                struct error *error);
+// clang-format off
+#define EXPORT_CACHE {.lock = PTHREAD_MUTEX_INITIALIZER}
+// clang-format on
+
+void export_cache_free(struct export_cache *cache);
+
+/* The exact size. For text that takes a pass over the rows that the cache has not measured. */
+int export_size(struct export_cache *cache, struct version *version, size_t file,
+                const struct measuring *measuring, uint64_t *size, struct error *error);
 
 /* Takes its own reference to the version, and charges its few buffers to `work`. */
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,
                struct error *error);
+
+/* Makes reading at any offset fast, once export_size has measured the version. */
+void export_use_cache(struct export *export, struct export_cache *cache);
+
 void export_free(struct export *export);
 DEFINE_CLEANUP(struct export *, export_free)
 

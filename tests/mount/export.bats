@@ -50,13 +50,29 @@ same_rows() {
 
 @test "a large export reads whole with cat, cp and busybox" {
     numbers 600000
-    (($(stat -c %s mnt/numbers/export/rows.tsv) >= $(stat -c %s numbers.tsv)))
+    busybox cat mnt/numbers/export/rows.tsv >by-busybox
     cat mnt/numbers/export/rows.tsv >by-cat
     same_rows by-cat numbers.tsv
     cp mnt/numbers/export/rows.tsv by-cp
     cmp by-cp by-cat
-    busybox cat mnt/numbers/export/rows.tsv >by-busybox
     cmp by-busybox by-cat
+}
+
+@test "a large export has its true size, also after a change and through an open file" {
+    local size
+    numbers 600000
+    size=$(wc -c <numbers.tsv)
+    exec 5<mnt/numbers/export/rows.tsv
+    same "$(stat -c %s mnt/numbers/export/rows.tsv)" "$size"
+    rsync -a mnt/numbers/export/ copy
+    same_rows copy/rows.tsv numbers.tsv
+    same "$(tail -n 2 mnt/numbers/export/rows.jsonl)" "$(tail -n 2 copy/rows.jsonl)"
+    echo longer than it was >mnt/numbers/keys/1
+    same "$(stat -c %s mnt/numbers/export/rows.tsv)" "$((size + 11))"
+    rm mnt/numbers/keys/{2,3}
+    same "$(stat -c %s mnt/numbers/export/rows.tsv)" "$((size - 11))"
+    same "$(stat -c %s - <&5)" "$size"
+    exec 5<&-
 }
 
 @test "a small export has its true size, for tools that trust it" {

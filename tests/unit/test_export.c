@@ -19,11 +19,12 @@ static struct export *open_export(const struct fixture *fixture, const char *nam
 {
     CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
     struct budget *work = &catalog_engine(fixture->catalog)->work;
+    struct measuring measuring = {work, .pool = catalog_engine(fixture->catalog)->pool};
+    CLEANUP(export_cache_free) struct export_cache cache = EXPORT_CACHE;
     struct export *export = NULL;
     struct error error;
 
-    assert_int_equal(
-        export_size(&(struct export_sizes){0}, version, file_named(name), size, &error), 0);
+    assert_int_equal(export_size(&cache, version, file_named(name), &measuring, size, &error), 0);
     assert_int_equal(export_new(version, file_named(name), work, &export, &error), 0);
     return export;
 }
@@ -245,22 +246,55 @@ static void any_offset_reads_the_same_bytes(UNUSED void **state)
     fixture_free(&fixture);
 }
 
-/* One shared value of control characters makes the most text from the fewest stored bytes. */
-static void a_size_that_is_not_measured_is_never_too_small(UNUSED void **state)
+static void check_measured_export(const struct fixture *fixture, struct export_cache *cache,
+                                  size_t file, struct random *random)
 {
-    enum {
-        ROWS = 60
-    };
-    static char value[200000];
-
-    memset(value, 1, sizeof(value));
-
-    struct fixture fixture = fixture_of_numbers(ROWS, (struct span){value, sizeof(value)});
+    struct engine *engine = catalog_engine(fixture->catalog);
+    struct measuring measuring = {&engine->work, .pool = engine->pool};
+    CLEANUP(version_unrefp) struct version *version = fixture_pin(fixture);
+    CLEANUP(export_freep) struct export *plain = NULL;
+    CLEANUP(export_freep) struct export *seeking = NULL;
+    struct span whole, bytes;
+    struct error error;
     uint64_t size;
 
-    export_free(open_export(&fixture, "rows.jsonl", &size));
-    assert_true(size > ROWS * (sizeof(value) * strlen("\\u0001") +
-                               strlen("{\"key\":\"00\",\"value\":\"\"}\n")));
+    assert_int_equal(export_size(cache, version, file, &measuring, &size, &error), 0);
+    assert_int_equal(export_new(version, file, &engine->work, &plain, &error), 0);
+    assert_int_equal(export_new(version, file, &engine->work, &seeking, &error), 0);
+    assert_int_equal(export_read(plain, 0, size + 1, &whole, &error), 0);
+    assert_int_equal(whole.size, size);
+    export_use_cache(seeking, cache);
+    for (int round = 0; round < 10; round++) {
+        struct span expected = span_from(whole, random_below(random, size));
+
+        assert_int_equal(export_read(seeking, size - expected.size, 100, &bytes, &error), 0);
+        assert_same_text(bytes, (struct span){expected.data, MIN(expected.size, 100)});
+    }
+}
+
+static void sizes_and_offsets_stay_exact_as_runs_hide_each_other(UNUSED void **state)
+{
+    enum {
+        ROWS = 40000
+    };
+    struct fixture fixture = fixture_of_numbers(ROWS, SPAN("a \"value\""));
+    struct export_cache cache = EXPORT_CACHE;
+    struct random random = random_start();
+
+    for (unsigned round = 0; round < 8; round++) {
+        CLEANUP(buffer_free) struct buffer records = {0};
+        bool deletes = round % 3 == 2;
+
+        for (size_t file = 0; export_name(file); file++)
+            check_measured_export(&fixture, &cache, file, &random);
+        for (uint64_t key = round; key < ROWS + ROWS / 4; key += 5 << round) {
+            struct cell cell = cell_number(random_magnitude(&random, 60));
+
+            record_append(&records, cell_number(key), 0, 0, &cell, !deletes);
+        }
+        fixture_commit(&fixture, deletes ? CHANGE_DELETE : CHANGE_ADD, &records);
+    }
+    export_cache_free(&cache);
     fixture_free(&fixture);
 }
 
@@ -272,7 +306,7 @@ int main(void)
         cmocka_unit_test(numbers_of_every_length_are_written_as_printf_does),
         cmocka_unit_test(awkward_rows_load_back_the_same),
         cmocka_unit_test(any_offset_reads_the_same_bytes),
-        cmocka_unit_test(a_size_that_is_not_measured_is_never_too_small),
+        cmocka_unit_test(sizes_and_offsets_stay_exact_as_runs_hide_each_other),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
