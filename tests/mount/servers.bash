@@ -62,6 +62,7 @@ stop_servers() {
     local pid
 
     for pid in "${SERVERS[@]}"; do
-        kill "$pid" && wait "$pid" || true
+        kill "$pid" || true
+        wait "$pid" || true
     done 2>/dev/null
 }

@@ -70,7 +70,7 @@ publish() {
     fails_with 'File exists' dictctl load mnt/taken --run 'mkdir mnt/taken; cat a.csv'
     rmdir mnt/taken
     run -143 dictctl load mnt/new --run 'kill $PPID'
-    same "$(ls -A mnt | xargs)" 'd log metrics stats'
+    same "$(cd mnt && shopt -s dotglob && echo *)" 'd log metrics stats'
 }
 
 @test "zip and tar archives load, however they are compressed and whatever they are called" {
@@ -194,16 +194,16 @@ publish() {
     publish a.csv private/a.csv 100
     printf 'a,b,c\n' >www/private/bad.csv
     respond ps <<<"tr '\\0' ' ' <\"/proc/\$(cat $WORK/pid)/cmdline\" >$WORK/seen; printf 'HTTP/1.1 500 No\r\n\r\n'"
-    local site=${SITE/\/\////ann:s3cret@}
+    local with_password=${SITE/\/\////ann:s3cret@}
     {
-        dictctl load --if-changed mnt/d "$site/private/a.csv?token=s3cret"
-        run -1 dictctl load mnt/d "$site/private/bad.csv?s3cret"
+        dictctl load --if-changed mnt/d "$with_password/private/a.csv?token=s3cret"
+        run -1 dictctl load mnt/d "$with_password/private/bad.csv?s3cret"
         echo "$output"
-        run -1 sh -c 'echo $$ >pid; exec dictctl load mnt/d "$0"' "$site/cgi-bin/ps"
+        run -1 sh -c 'echo $$ >pid; exec dictctl load mnt/d "$0"' "$with_password/cgi-bin/ps"
         echo "$output"
-        run -2 dictctl load mnt/d "${site/http/ftp}/a.csv"
+        run -2 dictctl load mnt/d "${with_password/http/ftp}/a.csv"
         echo "$output"
-        run -1 dictctl load mnt/d "${site/@/@@[}/a.csv"
+        run -1 dictctl load mnt/d "${with_password/@/@@[}/a.csv"
         echo "$output"
     } >said 2>&1
     has_keys DE FR

@@ -70,6 +70,7 @@ struct excerpt url_label(const char *url)
     return label;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is libcurl's */
 static size_t receive(char *bytes, UNUSED size_t one, size_t size, void *context)
 {
     struct buffer *received = context;

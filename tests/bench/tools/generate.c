@@ -18,7 +18,7 @@
     "SHAPE is random, dense, strided, text, address, sha1, uuid, accession, order, time,\n" \
     "mac or noise."
 
-#define LONGEST_LINE (64 * (1 + LIMIT_COLUMNS))
+#define LONGEST_LINE ((size_t)64 * (1 + LIMIT_COLUMNS))
 
 struct kind {
     const char *name;
