@@ -27,6 +27,17 @@ int error_prefix(struct error *error, int code, const char *format, ...)
     return error_set(error, code, "%s%s", prefix.message, cause.message);
 }
 
+int error_append(struct error *error, int code, const char *format, ...)
+{
+    size_t size = strlen(error->message);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(error->message + size, sizeof(error->message) - size, format, arguments);
+    va_end(arguments);
+    return code;
+}
+
 int error_memory(struct error *error)
 {
     return error_set(error, -ENOMEM, "out of working memory: raise work_mem, or run less at once");

@@ -14,6 +14,7 @@ struct error {
 /* Each of these returns `code`, a negative errno. */
 int error_set(struct error *error, int code, const char *format, ...) PRINTF(3, 4);
 int error_prefix(struct error *error, int code, const char *format, ...) PRINTF(3, 4);
+int error_append(struct error *error, int code, const char *format, ...) PRINTF(3, 4);
 
 /* Returns -ENOMEM, with a message that names work_mem. */
 int error_memory(struct error *error);

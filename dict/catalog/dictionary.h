@@ -25,6 +25,7 @@ struct dictionary_state {
 struct dictionary_counters {
     _Atomic uint64_t lookups;
     _Atomic uint64_t misses;
+    _Atomic uint64_t unparsed_keys; /* misses of queries whose text was no key at all */
     _Atomic uint64_t failed_loads;
     _Atomic uint64_t loading_rows;
 };

@@ -161,6 +161,17 @@ int key_join(const struct schema *schema, const struct cell *parts, struct arena
     return error_memory(error);
 }
 
+int key_align_bounds(const struct schema *schema, struct span start, struct span end,
+                     struct cell *parts, struct arena *scratch, struct error *error)
+{
+    const struct type *type = schema->parts[schema->key_count]->type;
+
+    if (type->reparse_start && type->reparse_start(spelling_trim(start), spelling_trim(end),
+                                                   scratch, &parts[schema->key_count]))
+        return error_memory(error);
+    return 0;
+}
+
 int key_parse(const struct schema *schema, const struct span *texts, struct arena *scratch,
               struct cell *key, struct error *error)
 {
@@ -173,6 +184,9 @@ int key_parse(const struct schema *schema, const struct span *texts, struct aren
         if (r < 0)
             return r;
     } while (++i < schema->part_count);
+    if (i == schema->key_count + 2 &&
+        key_align_bounds(schema, texts[i - 2], texts[i - 1], parts, scratch, error) < 0)
+        return -ENOMEM;
     return key_join(schema, parts, scratch, key, error);
 }
 
@@ -254,7 +268,7 @@ static int probe_point(const struct column *column, struct span text, struct are
     struct cell cell;
 
     if (column->type->parse_point)
-        return column->type->parse_point(spelling_trim(text), point);
+        return column->type->parse_point(column, spelling_trim(text), point);
 
     int r = probe_cell(column, text, scratch, &cell);
 

@@ -14,6 +14,10 @@
 int key_join(const struct schema *schema, const struct cell *parts, struct arena *scratch,
              struct cell *key, struct error *error);
 
+/* Call between column_parse and key_join, with the texts of a range's two bounds. */
+int key_align_bounds(const struct schema *schema, struct span start, struct span end,
+                     struct cell *parts, struct arena *scratch, struct error *error);
+
 /* column_parse of part_count texts, then key_join. */
 int key_parse(const struct schema *schema, const struct span *texts, struct arena *scratch,
               struct cell *key, struct error *error);

@@ -89,7 +89,7 @@ int schema_parse(struct span text, const struct schema **result, struct error *e
     return 0;
 }
 
-int statements_check(struct span text, statement_check *check, struct error *error)
+int statements_check(struct span text, statement_check *check, void *context, struct error *error)
 {
     CLEANUP(full_schema_freep) struct full_schema *full = NULL;
     int r = start(NULL, 0, &full, error);
@@ -97,6 +97,7 @@ int statements_check(struct span text, statement_check *check, struct error *err
     if (r < 0)
         return r;
     full->check = check;
+    full->check_context = context;
     return schema_read(full, text, error);
 }
 
@@ -260,6 +261,17 @@ int schema_bind(const struct schema *unbound, const struct span *names, size_t c
         return r;
     *result = &TAKE(full)->schema;
     return 0;
+}
+
+struct span schema_mention(const struct schema *schema, size_t index)
+{
+    size_t count;
+    const struct statement *statements = schema_statements(full_of(schema), &count);
+
+    for (size_t i = 0; i < count; index -= statement_references(&statements[i++]))
+        if (index < statement_references(&statements[i]))
+            return statements[i].words[index].text;
+    return (struct span){NULL, 0};
 }
 
 bool schema_mentions(const struct schema *schema, struct span name)

@@ -24,6 +24,7 @@ enum naming {
 
 struct schema {
     enum duplicates duplicates;
+    enum date_order date_order;
     uint64_t min_rows;
     bool key_declared; /* by `key` or `range` */
     bool merges;       /* some value has a merge function */
@@ -81,6 +82,9 @@ int schema_check_lines(const struct schema *current, struct span text, bool appe
  */
 int schema_bind(const struct schema *unbound, const struct span *names, size_t count,
                 const struct schema **result, struct error *error);
+
+/* The `index`th of the words by which settings name columns, or NULL data past the last. */
+struct span schema_mention(const struct schema *schema, size_t index);
 
 /* Whether a setting names this column, whatever the letter case or padding. */
 bool schema_mentions(const struct schema *schema, struct span name);

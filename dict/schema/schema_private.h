@@ -38,6 +38,7 @@ struct full_schema {
     struct schema schema;
     _Atomic unsigned references;
     statement_check *check; /* of each statement that is read, or NULL */
+    void *check_context;
     struct arena texts;
     struct buffer statements;
     struct column *columns;       /* the files', then the count */

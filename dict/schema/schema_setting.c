@@ -29,6 +29,14 @@ int word_choose(struct span word, const char *const *choices, struct error *erro
                      excerpt(word).text, all, nearest.word);
 }
 
+bool statement_says(const struct statement *statement, const char *const *words)
+{
+    for (; statement && *words; words++)
+        if (spelling_alike(statement->words[0].text, span_of(*words)))
+            return true;
+    return false;
+}
+
 int word_number(struct span word, uint64_t *number, struct error *error)
 {
     if (digits_parse(word, number))
@@ -92,6 +100,15 @@ static int apply_duplicates(struct schema *schema, UNUSED struct column *column,
     return MIN(index, 0);
 }
 
+static int apply_date_order(struct schema *schema, UNUSED struct column *column, struct span word,
+                            struct error *error)
+{
+    int index = word_choose(word, WORDS("auto", "dmy", "mdy"), error);
+
+    schema->date_order = (enum date_order)MAX(index, 0);
+    return MIN(index, 0);
+}
+
 static int apply_min_rows(struct schema *schema, UNUSED struct column *column, struct span word,
                           struct error *error)
 {
@@ -111,6 +128,7 @@ const struct setting settings[SETTINGS] = {
     [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, .apply = apply_merge},
     [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, .apply = apply_default},
+    [SETTING_FORMAT] = {"format", "NAME", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, .preset = "auto"},
     [SETTING_DELIMITER] = {"delimiter", "X|tab|space|none|auto", 1, 1, REFERS_TO_NONE,
                            .preset = "auto"},
@@ -120,6 +138,13 @@ const struct setting settings[SETTINGS] = {
     [SETTING_SKIP] = {"skip", "N", 1, 1, REFERS_TO_NONE, .preset = "0"},
     [SETTING_TRIM] = {"trim", "yes|no", 1, 1, REFERS_TO_NONE, .preset = "no"},
     [SETTING_ENCODING] = {"encoding", "NAME", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_NULL] = {"null", "TEXT ..., at most 64", 1, 64, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_DECIMAL_MARK] = {"decimal_mark", ".|,", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_DATE_ORDER] = {"date_order", "dmy|mdy", 1, 1, REFERS_TO_NONE,
+                            .apply = apply_date_order},
+    [SETTING_ROWS] = {"rows", "PATH", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_SHORT_ROWS] = {"short_rows", "fail|pad", 1, 1, REFERS_TO_NONE, .apply = NULL},
+    [SETTING_LONG_ROWS] = {"long_rows", "fail|cut", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, .preset = "fail"},
     [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows, "1"},
 };

@@ -284,6 +284,7 @@ static int finish_column(const struct shaping *shaping, struct column *column)
 
     enum merge_needs needs = column->merge ? column->merge->needs : NEEDS_NOTHING;
 
+    column->date_order = shaping->schema->date_order;
     column->summed = column->merge == &merge_sum;
     column->totalled = needs == NEEDS_NUMBERS;
     if (!column->type)

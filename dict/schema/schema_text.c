@@ -102,6 +102,15 @@ static int find_setting(struct span name, enum setting_id *id, struct error *err
                      excerpt(name).text, nearest.word);
 }
 
+static bool starts_comment(const struct statement *statement, struct span rest)
+{
+    if (rest.data[0] != '#' || statement->word_count < settings[statement->id].least)
+        return false;
+
+    /* Spreadsheets write #N/A and #DIV/0! for values that they lack. */
+    return statement->id != SETTING_NULL || rest.size == 1 || is_blank(rest.data[1]);
+}
+
 static int read_line(struct full_schema *full, struct span rest, size_t line, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer words = {0};
@@ -116,7 +125,7 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
     for (; (rest = spelling_trim(rest)).size > 0; statement.word_count++) {
         bool phrase = statement.id == SETTING_DEFAULT && statement.word_count == 1;
 
-        if (rest.data[0] == '#' && statement.word_count >= setting->least)
+        if (starts_comment(&statement, rest))
             break;
         if (statement.word_count == setting->most)
             return error_set(error, -EBADMSG, "%s is too much for `%s %s`", excerpt(rest).text,
@@ -133,7 +142,7 @@ static int read_line(struct full_schema *full, struct span rest, size_t line, st
                          setting->usage);
     statement.words = (struct word *)TAKE(words.data);
     r = schema_add(full, statement, error);
-    return r == 0 && full->check ? full->check(&statement, error) : r;
+    return r == 0 && full->check ? full->check(full->check_context, &statement, error) : r;
 }
 
 int schema_read(struct full_schema *full, struct span text, struct error *error)

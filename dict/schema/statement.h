@@ -17,6 +17,7 @@ enum setting_id {
     SETTING_MERGE,
     SETTING_COUNT,
     SETTING_DEFAULT, /* the first that is no part of the shape */
+    SETTING_FORMAT,
     SETTING_HEADER,
     SETTING_DELIMITER,
     SETTING_QUOTES,
@@ -25,6 +26,12 @@ enum setting_id {
     SETTING_SKIP,
     SETTING_TRIM,
     SETTING_ENCODING,
+    SETTING_NULL,
+    SETTING_DECIMAL_MARK,
+    SETTING_DATE_ORDER,
+    SETTING_ROWS,
+    SETTING_SHORT_ROWS,
+    SETTING_LONG_ROWS,
     SETTING_BAD_ROWS,
     SETTING_MIN_ROWS,
     SETTINGS,
@@ -49,10 +56,13 @@ struct statement {
 int word_choose(struct span word, const char *const *choices, struct error *error);
 int word_number(struct span word, uint64_t *number, struct error *error);
 
-typedef int statement_check(const struct statement *statement, struct error *error);
+/* Whether there is a statement, and its first word is one of these. */
+bool statement_says(const struct statement *statement, const char *const *words);
+
+typedef int statement_check(void *context, const struct statement *statement, struct error *error);
 
 /* Has `check` look at each statement of a text. A failure names its line. */
-int statements_check(struct span text, statement_check *check, struct error *error);
+int statements_check(struct span text, statement_check *check, void *context, struct error *error);
 
 /* Puts a statement's place in front of the message. */
 int statement_blame(const struct statement *statement, int code, struct error *error);

@@ -22,6 +22,7 @@ static const char *const weekdays[] = {
 
 struct scan {
     const char *at, *end;
+    enum date_order order;
     struct moment moment;
     bool timed; /* the time has been read */
 };
@@ -107,8 +108,8 @@ static const char *take_zone(struct scan *scan)
     static const char *const utc[] = {"z", "utc", "gmt", "ut", NULL};
 
     skip(scan, " ");
-    take_word(scan, utc);
 
+    bool zulu = take_word(scan, utc) == 0;
     char sign = take(scan, "+-");
 
     if (!sign)
@@ -120,6 +121,8 @@ static const char *take_zone(struct scan *scan)
     if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59)
         return "has no valid offset from UTC, such as +02:00";
     scan->moment.zone = (hours * 60 + minutes) * (sign == '-' ? -60 : 60);
+    if (zulu && scan->moment.zone != 0)
+        return "has two zones, Z and an offset";
     skip(scan, " ");
     if (scan->moment.zone == 0)
         take_word(scan, utc);
@@ -223,6 +226,14 @@ static const char *take_month_first(struct scan *scan, int month)
     return take_year(scan, month, day);
 }
 
+static const char *take_ordered_year(struct scan *scan, int first, int second)
+{
+    int month = scan->order == DATE_ORDER_DAY ? second : first;
+
+    return month > 12 ? "does not have its month where `date_order` says"
+                      : take_year(scan, month, first + second - month);
+}
+
 static const char *take_year_last(struct scan *scan)
 {
     int first = take_day_of_month(scan);
@@ -241,12 +252,16 @@ static const char *take_year_last(struct scan *scan)
         return NOT_A_DATE;
     skip(scan, " ");
 
+    if (scan->order != DATE_ORDER_UNKNOWN)
+        return take_ordered_year(scan, first, second);
+
     /* Those who write dots put the day first. */
     bool day_first = separator[0] == '.' || first > 12 || first == second;
     const char *fault = day_first ? take_year(scan, second, first) : take_year(scan, first, second);
 
     if (!fault && !day_first && second <= 12)
-        return "is ambiguous, as the day or the month may come first; write it as YYYY-MM-DD";
+        return "is ambiguous, as the day or the month may come first; set `date_order dmy` or "
+               "`date_order mdy`, or write it as YYYY-MM-DD";
     return fault;
 }
 
@@ -308,9 +323,9 @@ static const char *take_rest(struct scan *scan)
     return NULL;
 }
 
-const char *moment_parse(struct span text, struct moment *moment)
+const char *moment_parse(struct span text, enum date_order order, struct moment *moment)
 {
-    struct scan scan = {.at = text.data, .end = text.data + text.size};
+    struct scan scan = {.at = text.data, .end = text.data + text.size, .order = order};
 
     /* Web servers log the time in brackets. */
     if (text.size > 2 && scan.end[-1] == ']' && take(&scan, "["))

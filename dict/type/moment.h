@@ -11,5 +11,12 @@ struct moment {
     int zone; /* seconds ahead of UTC */
 };
 
+/* What comes first in 03/04/2024. */
+enum date_order {
+    DATE_ORDER_UNKNOWN,
+    DATE_ORDER_DAY,
+    DATE_ORDER_MONTH,
+};
+
 /* Returns NULL or a fault, as a type does. */
-const char *moment_parse(struct span text, struct moment *moment);
+const char *moment_parse(struct span text, enum date_order order, struct moment *moment);

@@ -7,6 +7,7 @@
 #include "dict/base/arena.h"
 #include "dict/base/cell.h"
 #include "dict/type/exact.h"
+#include "dict/type/moment.h"
 
 /* Added to a signed value, so that the order of cells is the order of values. */
 #define SIGN_BIT (UINT64_C(1) << 63)
@@ -29,9 +30,10 @@ enum role {
 struct column {
     const char *name;
     enum role role;
-    size_t slot;               /* of a value or count: its place in a stored row */
-    const struct type *type;   /* &type_text if undeclared */
-    unsigned scale;            /* the N of decimal:N */
+    size_t slot;             /* of a value or count: its place in a stored row */
+    const struct type *type; /* &type_text if undeclared */
+    unsigned scale;          /* the N of decimal:N */
+    enum date_order date_order;
     const struct merge *merge; /* NULL unless `merge` or `count` names it */
     bool summed;               /* by `sum` or a count, so a cell may pass the type's range */
     bool totalled;             /* by any merge that adds, so a cell must be finite */
@@ -68,7 +70,12 @@ struct type {
 
     /* For types that can bound a range: a cell's points, and a lookup's if not that of a cell. */
     struct extent (*extent)(struct cell cell);
-    bool (*parse_point)(struct span text, uint128_t *point);
+    bool (*parse_point)(const struct column *column, struct span text, uint128_t *point);
+
+    /* May be NULL. Parses a range's start again, if the way its end is written changes its meaning.
+     */
+    const char *(*reparse_start)(struct span start, struct span end, struct arena *scratch,
+                                 struct cell *cell);
 
     /* For numbers. from_exact fails with -ERANGE if the value does not fit, or -ENOMEM. */
     const struct arithmetic *arithmetic;

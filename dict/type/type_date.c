@@ -15,11 +15,11 @@ struct instant {
     uint64_t second, nanosecond;
 };
 
-static const char *date_parse(UNUSED const struct column *column, struct span text,
+static const char *date_parse(const struct column *column, struct span text,
                               UNUSED struct arena *scratch, struct cell *cell)
 {
     struct moment moment;
-    const char *fault = moment_parse(text, &moment);
+    const char *fault = moment_parse(text, column->date_order, &moment);
 
     if (fault)
         return fault;
@@ -30,11 +30,11 @@ static const char *date_parse(UNUSED const struct column *column, struct span te
 }
 
 /* A time finds the ranges that hold its day. */
-static bool date_parse_point(struct span text, uint128_t *point)
+static bool date_parse_point(const struct column *column, struct span text, uint128_t *point)
 {
     struct moment moment;
 
-    if (moment_parse(text, &moment))
+    if (moment_parse(text, column->date_order, &moment))
         return false;
     *point = (unsigned)moment.day;
     return true;
@@ -70,11 +70,11 @@ static struct instant instant_of(struct cell cell)
                             cell.number % (1U << TICK_BITS) * TICK_NANOSECONDS};
 }
 
-static const char *datetime_parse(UNUSED const struct column *column, struct span text,
+static const char *datetime_parse(const struct column *column, struct span text,
                                   struct arena *scratch, struct cell *cell)
 {
     struct moment moment;
-    const char *fault = moment_parse(text, &moment);
+    const char *fault = moment_parse(text, column->date_order, &moment);
     char bytes[FINE_SIZE];
 
     if (fault)

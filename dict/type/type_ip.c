@@ -6,6 +6,7 @@
  *   cidr   the number << 8 | the prefix length   the same, and a byte for the prefix length
  */
 #include <arpa/inet.h>
+#include <stdio.h>
 
 #include "dict/base/digits.h"
 #include "dict/base/spelling.h"
@@ -71,27 +72,34 @@ static bool parse_ipv6(struct span text, uint128_t *point)
     return true;
 }
 
-static bool parse_integer(struct span text, uint128_t *point)
+static bool parse_integer(struct span text, uint128_t *number)
 {
-    uint128_t number = 0;
-
+    *number = 0;
     for (size_t i = 0; i < text.size; i++)
-        if (!is_digit(text.data[i]) || __builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, text.data[i] - '0', &number))
+        if (!is_digit(text.data[i]) || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, text.data[i] - '0', number))
             return false;
-    *point = number <= UINT32_MAX ? IPV4_POINTS | number : number;
     return text.size > 0;
 }
 
-static bool parse_address(struct span text, uint128_t *point)
+static bool parse_address(UNUSED const struct column *column, struct span text, uint128_t *point)
 {
-    return parse_dotted(text, point) || parse_integer(text, point) || parse_ipv6(text, point);
+    if (parse_dotted(text, point))
+        return true;
+    if (!parse_integer(text, point))
+        return parse_ipv6(text, point);
+    if (*point <= UINT32_MAX)
+        *point |= IPV4_POINTS;
+    return true;
 }
 
 static char *format_address(uint128_t point, char *out)
 {
     char bytes[ADDRESS_SIZE];
 
+    /* inet_ntop would write these in the obsolete form ::a.b.c.d. */
+    if (point > UINT16_MAX && point <= UINT32_MAX)
+        return out + sprintf(out, "::%x:%x", (unsigned)(point >> 16), (unsigned)(uint16_t)point);
     if (!point_is_ipv4(point)) {
         store_address(bytes, point);
         inet_ntop(AF_INET6, bytes, out, INET6_ADDRSTRLEN);
@@ -104,13 +112,13 @@ static char *format_address(uint128_t point, char *out)
     return out - 1;
 }
 
-static const char *ip_parse(UNUSED const struct column *column, struct span text,
-                            struct arena *scratch, struct cell *cell)
+static const char *ip_parse(const struct column *column, struct span text, struct arena *scratch,
+                            struct cell *cell)
 {
     char bytes[ADDRESS_SIZE];
     uint128_t point;
 
-    if (!parse_address(text, &point))
+    if (!parse_address(column, text, &point))
         return memchr(text.data, '/', text.size)
                    ? "is not a single address; cidr would take a network"
                    : "is not an IPv4 or IPv6 address; text would take it";
@@ -119,6 +127,20 @@ static const char *ip_parse(UNUSED const struct column *column, struct span text
         return NULL;
     }
     store_address(bytes, point);
+    return type_keep((struct span){bytes, sizeof(bytes)}, scratch, cell);
+}
+
+/* A small integer is an IPv4 address, but not in a range whose end is an integer of IPv6. */
+static const char *ip_reparse_start(struct span start, struct span end, struct arena *scratch,
+                                    struct cell *cell)
+{
+    char bytes[ADDRESS_SIZE];
+    uint128_t first, last;
+
+    if (end.size < strlen("4294967296") || !parse_integer(end, &last) || last <= UINT32_MAX ||
+        !parse_integer(start, &first) || first > UINT32_MAX)
+        return NULL;
+    store_address(bytes, first);
     return type_keep((struct span){bytes, sizeof(bytes)}, scratch, cell);
 }
 
@@ -216,6 +238,7 @@ const struct type type_ip = {
     .holds = ip_holds,
     .format = ip_format,
     .extent = ip_extent,
+    .reparse_start = ip_reparse_start,
     .parse_point = parse_address,
 };
 

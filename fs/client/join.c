@@ -8,7 +8,6 @@
 
 #include "fs/client/client.h"
 #include "fs/client/layout.h"
-#include "loader/query/query_format.h"
 #include "loader/write/render.h"
 
 #define FLUSH_SIZE (256 * KIB)
@@ -71,8 +70,9 @@ static void put_value(struct join *join, struct span value)
 static void put_header(struct join *join, struct span header)
 {
     buffer_put(&join->out, header);
-    for (size_t i = 0; i < reply_width(join->schema); i++)
-        put_value(join, span_of(reply_name(join->schema, i)));
+    for (size_t i = 0; i < MAX(join->schema->value_count, 1); i++)
+        put_value(join,
+                  span_of(join->schema->value_count ? join->schema->values[i]->name : "found"));
     buffer_put_byte(&join->out, '\n');
 }
 
@@ -168,7 +168,7 @@ static int ask(const struct join *join)
 
 static int put_answer(struct join *join, const struct waiting *waiting, struct feed *answers)
 {
-    size_t first = probe_width(join->schema), width = first + reply_width(join->schema);
+    size_t first = probe_width(join->schema), width = first + MAX(join->schema->value_count, 1);
     struct delimited_row answer = {join->cells, ARRAY_SIZE(join->cells), .count = width};
     int r = answers->rows.size ? 0 : feed_fill(answers, &join->error);
 
@@ -193,7 +193,8 @@ static enum status answer_batch(struct join *join)
 {
     const struct waiting *rows = (const struct waiting *)join->waiting.data;
     CLEANUP(closep) int fd = join->keys.size ? ask(join) : -1;
-    CLEANUP(feed_free) struct feed answers = {.fd = fd, .dialect = query_csv.dialect};
+    CLEANUP(feed_free)
+    struct feed answers = {.fd = fd, .dialect = {DELIMITER_BYTE, ',', .quotes = true}};
 
     if (fd < 0 && join->keys.size)
         return scratch_complain(join->scratch, join->dictionary_path);

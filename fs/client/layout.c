@@ -3,7 +3,7 @@
 #include "dict/base/digits.h"
 #include "loader/detect/file_name.h"
 #include "loader/detect/header.h"
-#include "loader/query/probe_name.h"
+#include "loader/detect/key_name.h"
 
 enum status layout_set_delimiter(struct layout_options *options, const char *value)
 {
@@ -67,6 +67,16 @@ static char guess_delimiter(const struct schema *schema, const char *file_name, 
     return csv ? ',' : '\t';
 }
 
+static bool is_padded(struct dialect dialect, struct span text)
+{
+    struct delimited_row row = {0};
+    struct error unused;
+
+    dialect.padded = true;
+    delimited_split(&dialect, &text, &row, NULL, &unused);
+    return row.spaced > 0 && row.tight == 0;
+}
+
 struct dialect layout_dialect(const struct layout_options *options, const struct schema *schema,
                               const char *file_name, struct span text)
 {
@@ -78,7 +88,7 @@ struct dialect layout_dialect(const struct layout_options *options, const struct
             ? dialect_of(schema, DELIMITER_BYTE, guess_delimiter(schema, file_name, text))
             : dialect_of(schema, options->delimiter_kind, options->delimiter);
 
-    dialect.padded = dialect.quotes && delimited_is_padded(dialect, text);
+    dialect.padded = dialect.quotes && is_padded(dialect, text);
     return dialect;
 }
 
@@ -103,7 +113,8 @@ static enum status place_by_options(struct layout *layout, const struct layout_o
         } else if (number == 0 || number > LIMIT_COLUMNS) {
             return complain(STATUS_MISUSED, "columns are numbered from 1 to %d", LIMIT_COLUMNS);
         } else if (number <= first->count) {
-            *named |= probe_name_fit(schema, part, first->cells[number - 1]) > 0;
+            *named |= key_name_fit(&(struct source){.schema = schema}, part,
+                                   first->cells[number - 1]) > 0;
         }
         layout->places[part] = (size_t)number - 1;
     }
@@ -117,15 +128,17 @@ static enum status place_by_schema(struct layout *layout, const struct layout_op
     size_t width = probe_width(schema);
 
     for (size_t part = 0; options->header != CHOICE_NO && part < width; part++) {
-        layout->places[part] = probe_name_find(schema, part, first->cells, first->count);
+        layout->places[part] =
+            key_name_find(&(struct source){.schema = schema}, part, first->cells, first->count);
         *named |= layout->places[part] < first->count;
     }
     for (size_t part = 0; part < width; part++) {
         if (!*named)
             layout->places[part] = part;
         else if (layout->places[part] == first->count)
-            return complain(STATUS_MISUSED, "no column is named %s; give the columns with --on",
-                            excerpt(span_of(probe_name(schema, part))).text);
+            return complain(
+                STATUS_MISUSED, "no column is named %s; give the columns with --on",
+                excerpt(span_of(key_name(&(struct source){.schema = schema}, part))).text);
     }
     return STATUS_DONE;
 }

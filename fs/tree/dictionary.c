@@ -190,7 +190,7 @@ static int folder_rename(struct request *request, const struct move *move)
 static bool folder_is_temporary(const char *name, int flags, mode_t mode)
 {
     bool is_load = is_staged(name) ? !span_starts_with(span_of(name), SPAN(".schema"))
-                                   : load_name_stem(name) > 0;
+                                   : file_name_stem(name) > 0;
 
     return temporary_is_vims(name, flags) || (temporary_is_mkstemps(flags, mode) && !is_load);
 }

@@ -31,7 +31,8 @@ static int load_upload_start(struct upload *upload, const struct node *node, str
     enum change change = CONTAINER_OF(upload->type, const struct load_upload_type, type)->change;
     struct load_options options = {change, node->name, note, upload};
 
-    return schema_check_not_refused(upload->source.mounted, error) ?: load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
+    return schema_check_not_refused(upload->source.mounted, error)
+               ?: load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
 }
 
 static int load_upload_write(struct upload *upload, struct span bytes, struct error *error)
@@ -74,9 +75,11 @@ static const struct load_upload_type load_upload_types[] = {
     LOAD_UPLOAD_TYPE(CHANGE_DELETE),
 };
 
-struct upload_plan loads_plan(const struct request *request, const struct node *node, enum change change, int flags)
+struct upload_plan loads_plan(const struct request *request, const struct node *node,
+                              enum change change, int flags)
 {
-    struct upload_plan plan = {&load_upload_types[change].type, node->mounted, flags, .named = true};
+    struct upload_plan plan = {&load_upload_types[change].type, node->mounted, flags,
+                               .named = true};
 
     if (is_staged(node->name))
         plan.park_time = request->mount->options->staged_timeout;
@@ -85,9 +88,11 @@ struct upload_plan loads_plan(const struct request *request, const struct node *
     return plan;
 }
 
-int loads_open(struct request *request, struct node *node, const struct upload_plan *plan, struct handle **result)
+int loads_open(struct request *request, struct node *node, const struct upload_plan *plan,
+               struct handle **result)
 {
-    return upload_check_access(request, node, plan->flags) ?: writer_open(request, node, plan, result);
+    return upload_check_access(request, node, plan->flags)
+               ?: writer_open(request, node, plan, result);
 }
 
 int loads_open_reader(struct request *request, struct node *node, struct handle **result)
@@ -117,7 +122,7 @@ int loads_rename(struct request *request, const struct move *move)
 int loads_check_shorthand(const struct request *request, const struct node *folder,
                           const char *name)
 {
-    if (is_staged(name) || load_name_stem(name))
+    if (is_staged(name) || file_name_stem(name))
         return 0;
     return request_refuse(request, folder, -EPERM,
                           "%s: only a name with a data extension, such as .csv, .tsv, .txt or "
@@ -141,11 +146,11 @@ static const struct kind file_kind = {
     .open_writer = file_open_writer,
 };
 
-#define LOAD_FOLDER_KIND                                                           \
-    {                                                                              \
-        .is_folder = true, .for_readers = R_OK | X_OK, .for_writers = W_OK | X_OK, \
-        .lookup = uploads_lookup, .list = uploads_list, .remove = uploads_remove,  \
-        .make_folder = uploads_make_folder, .rename = loads_rename, .new_files = &file_kind,                           \
+#define LOAD_FOLDER_KIND                                                                     \
+    {                                                                                        \
+        .is_folder = true, .for_readers = R_OK | X_OK, .for_writers = W_OK | X_OK,           \
+        .lookup = uploads_lookup, .list = uploads_list, .remove = uploads_remove,            \
+        .make_folder = uploads_make_folder, .rename = loads_rename, .new_files = &file_kind, \
     }
 
 const struct load_folder load_folder = {LOAD_FOLDER_KIND, CHANGE_ADD};

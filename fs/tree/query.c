@@ -20,9 +20,15 @@ static struct query **query_of(const struct upload *upload)
     return &CONTAINER_OF(upload, struct query_upload, upload)->query;
 }
 
+static void note(void *upload, const char *message)
+{
+    upload_log(upload, message);
+}
+
 static int query_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
-    return query_new(node->mounted->dictionary, node->name, query_of(upload), error);
+    return query_new(node->mounted->dictionary, node->name, (struct query_log){note, upload},
+                     query_of(upload), error);
 }
 
 static int query_upload_write(struct upload *upload, struct span bytes, struct error *error)

@@ -34,7 +34,7 @@ static int name_after(const struct request *request, const char *file_name, char
     if (r < 0)
         return r;
     snprintf(name, NAME_MAX + 1, "%.*s",
-             (int)(is_staged(file_name) ? NAME_MAX : load_name_stem(file_name)), file_name);
+             (int)(is_staged(file_name) ? NAME_MAX : file_name_stem(file_name)), file_name);
     if (fixed_entries_find(fixed_entries, name))
         return request_refuse(request, root, -EEXIST, "%s: no dictionary can be named %s",
                               file_name, name);
@@ -258,7 +258,8 @@ static int root_rename(struct request *request, const struct move *move)
 
     if (r == -ENOENT)
         return rename_load(request, move);
-    return r < 0 ? r : rename_dictionary(request, mounted, move->name, move->new_name, move->replace);
+    return r < 0 ? r
+                 : rename_dictionary(request, mounted, move->name, move->new_name, move->replace);
 }
 
 const struct kind root_kind = {

@@ -30,23 +30,31 @@ static int edit_write(struct upload *upload, struct span bytes, struct error *er
 
     if (r < 0 || !buffered_may_be_whole(buffered))
         return r;
-    r = reading_check(buffer_span(&buffered->text), error);
+
+    bool append = upload->flags & O_APPEND;
+    struct span text = buffer_span(&buffered->text);
+
+    r = dictionary_pin(upload->source.mounted->dictionary, &version, error);
     if (r == 0)
-        r = dictionary_pin(upload->source.mounted->dictionary, &version, error);
-    return r < 0 ? r
-                 : schema_check_lines(version->schema, buffer_span(&buffered->text),
-                                      upload->flags & O_APPEND, version->rows > 0, error);
+        r = reading_check(version->schema, text, append, error);
+    return r < 0 ? r : schema_check_lines(version->schema, text, append, version->rows > 0, error);
 }
 
 static int apply(struct upload *upload, struct span text, bool append, struct error *error)
 {
     struct mounted_dictionary *mounted = upload->source.mounted;
-    int r = reading_check(text, error) ?: commit_schema(mounted->dictionary, text, append, error);
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    int r = dictionary_pin(mounted->dictionary, &version, error);
 
+    if (r == 0)
+        r = reading_check(version->schema, text, append, error);
+    if (r == 0)
+        r = commit_schema(mounted->dictionary, text, append, error);
     if (r < 0)
         return r;
     mounted->schema_refused = false;
-    log_event((struct log_source){mounted->mount, mounted, upload->source.user, false}, "schema: changed");
+    log_event((struct log_source){mounted->mount, mounted, upload->source.user, false},
+              "schema: changed");
     return 0;
 }
 

@@ -1,92 +1,17 @@
 #include "loader/detect/candidate.h"
 
+#include "loader/detect/outline.h"
+
 #define TITLES_MOST 16
 
-/* The rows of the preview that are not blank, without their cells. */
-struct outline {
-    size_t count;
-    struct delimited_row rows[SAMPLE_ROWS];
-    bool faulty[SAMPLE_ROWS];
-    bool above_blank[SAMPLE_ROWS];
-};
+/* Only a first load needs to see the cells of a wider table below its first row. */
+#define NARROW 16
 
-bool candidate_expects(const struct intake *intake, size_t width)
+bool candidate_expects(const struct source *source, size_t width)
 {
-    const struct schema *schema = intake->schema;
+    const struct schema *schema = source->schema;
 
-    return width == schema->column_count || (intake_deletes(intake) && width == schema->part_count);
-}
-
-/* `# text`, `##` or a bare `#`; but `#fff` may be a key. */
-static bool is_remark(struct span text)
-{
-    size_t size = 0;
-
-    while (size < text.size && text.data[size] == '#')
-        size++;
-    return size > 0 &&
-           (size == text.size || text.data[size] == ' ' || is_line_end(text.data[size]));
-}
-
-static void draw_outline(const struct evidence *evidence, const struct dialect *dialect,
-                         struct outline *outline)
-{
-    struct span text = evidence->text;
-    bool above_table = true;
-    struct error unused;
-
-    outline->count = 0;
-    while (text.size > 0 && outline->count < SAMPLE_ROWS) {
-        struct delimited_row row = {0};
-
-        if (above_table && is_remark(text)) {
-            scan_line(&text);
-            continue;
-        }
-
-        bool faulty = delimited_split(dialect, &text, &row, NULL, &unused) < 0;
-
-        if (row.open && !evidence->whole && outline->count > 0)
-            break;
-        if (outline->count > 0 && row.filled == 0)
-            outline->above_blank[outline->count - 1] = true;
-        if (row.filled == 0)
-            continue;
-        above_table &= row.filled == 1 && dialect->kind != DELIMITER_NONE;
-        outline->faulty[outline->count] = faulty;
-        outline->above_blank[outline->count] = false;
-        outline->rows[outline->count++] = row;
-    }
-}
-
-static size_t count_fitting(const struct outline *outline, size_t first, size_t width)
-{
-    size_t count = 0;
-
-    for (size_t i = first; i < outline->count; i++)
-        count += !outline->faulty[i] && delimited_fits(&outline->rows[i], width);
-    return count;
-}
-
-/* The width, above 1 if any row's is, that fits most rows. The dictionary's own wins a tie. */
-static size_t usual_width(const struct intake *intake, const struct outline *outline)
-{
-    size_t best = intake->schema->column_count, last = 0;
-    size_t most = best > 1 ? count_fitting(outline, 0, best) : 0;
-
-    if (most == 0)
-        best = 1;
-    for (size_t i = 0; i < outline->count; i++) {
-        size_t width = outline->rows[i].count;
-        size_t count = width > 1 && width != last ? count_fitting(outline, 0, width) : 0;
-
-        if (count > most) {
-            best = width;
-            most = count;
-        }
-        last = width;
-    }
-    return best;
+    return width == schema->column_count || (source_deletes(source) && width == schema->part_count);
 }
 
 /* The rows on top that could be a title: of one cell, or narrow and set apart by a blank line. */
@@ -105,35 +30,54 @@ static size_t count_titles(const struct outline *outline, size_t width)
     return titles;
 }
 
-static int take_sample(const struct evidence *evidence, const struct outline *outline,
+/* Adds a row to a sample that has room for it. */
+static int add_row(struct sample *sample, const struct dialect *dialect, struct span text,
+                   struct arena *arena, struct error *error)
+{
+    struct delimited_row row = {.cells = sample_row(sample, sample->rows++),
+                                .capacity = sample->width};
+
+    if (delimited_split(dialect, &text, &row, arena, error) == -ENOMEM)
+        return -ENOMEM;
+    for (size_t i = 0; i < sample->width; i++)
+        if (!row.cells[i].data)
+            row.cells[i] = SPAN("");
+    return 0;
+}
+
+/* The candidate's first row, and those of the outline from `next` on. */
+static int take_sample(const struct evidence *evidence, const struct outline *outline, size_t next,
                        struct candidate *candidate, struct error *error)
 {
-    const struct intake *intake = evidence->intake;
-    size_t rows = intake_is_bound(intake) && !intake_may_doubt_key(intake)
-                      ? 1
-                      : outline->count - candidate->titles;
-    size_t width = MIN(outline->rows[candidate->titles].count, LIMIT_COLUMNS);
+    const struct source *source = evidence->source;
+    struct span top = candidate->first.text;
+    size_t width = MIN(candidate->first.count, LIMIT_COLUMNS);
+    bool first_load = source_may_doubt_key(source) || !source->schema->column_count;
+    size_t end =
+        width <= NARROW || (first_load && !source_is_question(source)) ? outline->count : next;
     struct sample *sample = &candidate->sample;
-    int r = sample_init(sample, rows, width, evidence->arena, error);
+    int r = sample_init(sample, 1 + end - next, width, evidence->arena, error);
 
-    for (size_t taken = 0; r == 0 && taken < rows; taken++) {
-        struct span text = outline->rows[candidate->titles + taken].text;
-
-        /* A copy of the first row, as in files joined with cat, says nothing about it. */
-        if (taken > 0 && width > 1 && span_equal(text, outline->rows[candidate->titles].text))
-            continue;
-
-        struct delimited_row row = {.cells = sample_row(sample, sample->rows), .capacity = width};
-
-        if (delimited_split(&candidate->dialect, &text, &row, evidence->arena, error) == -ENOMEM)
-            return -ENOMEM;
-        for (size_t i = 0; i < width; i++)
-            if (!row.cells[i].data)
-                row.cells[i] = SPAN("");
-        sample->rows++;
-    }
     if (r == 0)
-        candidate->verdict = detect_header(intake, sample);
+        r = add_row(sample, &candidate->dialect, top, evidence->arena, error);
+
+    /* A copy of the first row, as in files joined with cat, says nothing about it. */
+    for (; r == 0 && next < end; next++)
+        if (width == 1 || !span_equal(outline->rows[next].text, top))
+            r = add_row(sample, &candidate->dialect, outline->rows[next].text, evidence->arena,
+                        error);
+    return r;
+}
+
+static int judge_first_row(const struct evidence *evidence, const struct outline *outline,
+                           struct candidate *candidate, struct error *error)
+{
+    candidate->first = outline->rows[candidate->titles];
+
+    int r = take_sample(evidence, outline, candidate->titles + 1, candidate, error);
+
+    if (r == 0)
+        candidate->verdict = detect_header(evidence->source, &candidate->sample);
     return r;
 }
 
@@ -159,118 +103,209 @@ static bool titles_are_credible(const struct outline *outline, const struct cand
     return undelimited && wordy && verdict.header;
 }
 
+static void count_rows(const struct reading *reading, const struct outline *outline,
+                       struct candidate *candidate)
+{
+    candidate->rows = outline->count - candidate->titles;
+    candidate->fitting = candidate->split = candidate->used = 0;
+    for (size_t i = candidate->titles; i < outline->count; i++) {
+        const struct delimited_row *row = &outline->rows[i];
+
+        candidate->fitting += !outline->faulty[i] &&
+                              (row->count >= candidate->width || reading->pad_short_rows) &&
+                              (row->filled <= candidate->width || reading->cut_long_rows);
+        candidate->split += row->count > 1;
+        candidate->used = MAX(candidate->used, row->filled);
+    }
+}
+
 static int find_table(const struct evidence *evidence, const struct outline *outline,
                       struct candidate *candidate, struct error *error)
 {
-    candidate->width = usual_width(evidence->intake, outline);
-    candidate->titles = count_titles(outline, candidate->width);
+    const struct reading *reading = &evidence->source->reading;
 
-    int r = take_sample(evidence, outline, candidate, error);
+    candidate->width = outline_usual_width(evidence->source, outline);
+    candidate->titles = reading_is_dump(reading) ? 0 : count_titles(outline, candidate->width);
+
+    int r = judge_first_row(evidence, outline, candidate, error);
 
     if (r == 0 && candidate->titles > 0 && !titles_are_credible(outline, candidate)) {
         candidate->titles = 0;
-        r = take_sample(evidence, outline, candidate, error);
+        r = judge_first_row(evidence, outline, candidate, error);
     }
-    candidate->first = outline->rows[candidate->titles];
-    candidate->table =
+    candidate->table = candidate->body =
         span_between(candidate->first.text.data, evidence->text.data + evidence->text.size);
-    candidate->rows = outline->count - candidate->titles;
-    candidate->fitting = count_fitting(outline, candidate->titles, candidate->width);
-    candidate->split = candidate->used = 0;
-    for (size_t i = candidate->titles; i < outline->count; i++) {
-        candidate->split += outline->rows[i].count > 1;
-        candidate->used = MAX(candidate->used, outline->rows[i].filled);
+    candidate->header = candidate->verdict.header ? candidate->first.text : SPAN("");
+    if (candidate->verdict.header) {
+        candidate->body = span_from(candidate->table, candidate->header.size);
+        scan_line(&candidate->body);
     }
+    count_rows(reading, outline, candidate);
     return r;
 }
 
-/* The first row that has the delimiter, or else the very first. */
-static const struct delimited_row *first_split(const struct outline *outline)
-{
-    for (size_t i = 0; i < outline->count; i++)
-        if (outline->rows[i].count > 1)
-            return &outline->rows[i];
-    return &outline->rows[0];
-}
-
-static bool keeps_quotes(const struct intake *intake, const struct dialect *dialect,
-                         const struct outline *outline)
-{
-    const struct delimited_row *row = first_split(outline);
-
-    if (intake->reading.quotes != CHOICE_AUTO)
-        return dialect->quotes;
-    if (dialect->kind == DELIMITER_BYTE ? dialect->delimiter != '\t'
-                                        : intake->name.extension == EXTENSION_CSV)
-        return true;
-    return row->quoted >= row->filled && !outline->faulty[row - outline->rows];
-}
-
-static bool keeps_padding(const struct outline *outline)
-{
-    size_t spaced = 0, tight = 0;
-
-    for (size_t i = 0; i < outline->count; i++) {
-        /* A title is not held to the table's habits. */
-        if (outline->rows[i].filled > 1) {
-            spaced += outline->rows[i].spaced;
-            tight += outline->rows[i].tight;
-        }
-    }
-    return spaced > 0 && tight == 0;
-}
-
 /* Blanks also lie within the last cell, so the narrowest row shows how many columns there are. */
-static size_t width_under_blanks(const struct intake *intake, const struct outline *outline)
+static size_t width_under_blanks(const struct source *source, const struct outline *outline)
 {
-    const struct schema *schema = intake->schema;
+    const struct schema *schema = source->schema;
     size_t least = SIZE_MAX;
 
     for (size_t i = 0; i < outline->count; i++)
         if (outline->rows[i].filled > 1)
             least = MIN(least, outline->rows[i].filled);
-    if (!intake_is_bound(intake))
+    if (!source_columns(source))
         return least == SIZE_MAX ? 1 : least;
-    return intake_deletes(intake) && outline->rows[0].filled <= schema->part_count
+    return source_deletes(source) && outline->rows[0].filled <= schema->part_count
                ? schema->part_count
                : schema->column_count;
+}
+
+static int split_by_blanks(const struct evidence *evidence, struct outline *outline,
+                           struct candidate *candidate, struct error *error)
+{
+    const struct source *source = evidence->source;
+    bool named = candidate->verdict.header && source_columns(source) && !candidate->verdict.ordered;
+
+    candidate->dialect.width =
+        named ? candidate->first.filled : width_under_blanks(source, outline);
+    outline_draw(evidence, &candidate->dialect, outline);
+    return outline->count > 0 ? find_table(evidence, outline, candidate, error) : 0;
+}
+
+/* Whether reading quotes makes sense of rows, as it does of a table that a spreadsheet saved. */
+static bool needs_quotes(const struct outline *plain, const struct outline *quoted, size_t width)
+{
+    size_t doubled = 0;
+
+    for (size_t i = 0; i < quoted->count; i++) {
+        const struct delimited_row *row = &quoted->rows[i];
+
+        if (quoted->faulty[i] || (!row->quoted && memchr(row->text.data, '"', row->text.size)))
+            return false;
+        doubled += row->doubled;
+    }
+    return doubled > 0 || plain->count - outline_count_fitting(plain, 0, width) >
+                              quoted->count - outline_count_fitting(quoted, 0, width);
+}
+
+static bool has_cell_in_quotes(const struct sample *sample)
+{
+    for (const struct span *cell = sample->cells; cell < sample_row(sample, sample->rows); cell++)
+        if (cell->size > 1 && cell->data[0] == '"' && cell->data[cell->size - 1] == '"')
+            return true;
+    return false;
+}
+
+/* Spreadsheets save TSV with a header, and quote just the cells that need it. */
+static int find_sparing_quotes(const struct evidence *evidence, struct outline *outline,
+                               struct candidate *candidate, struct error *error)
+{
+    struct dialect dialect = candidate->dialect;
+    struct outline quoted;
+
+    dialect.quotes = true;
+    outline_draw(evidence, &dialect, &quoted);
+    if (needs_quotes(outline, &quoted, candidate->width)) {
+        candidate->dialect = dialect;
+        *outline = quoted;
+    } else {
+        candidate->dialect.doubled = true;
+        candidate->kept_quotes = has_cell_in_quotes(&candidate->sample);
+    }
+    return find_table(evidence, outline, candidate, error);
+}
+
+/* A line without the marker that makes it a comment, or NULL data if it has none. */
+static struct span uncomment(const struct dialect *dialect, struct span line)
+{
+    struct span marker = span_of(dialect->comment ? dialect->comment : "#");
+
+    if (!span_starts_with(line, marker))
+        marker = SPAN("#");
+    if (!span_starts_with(line, marker))
+        return (struct span){NULL, 0};
+    while (span_starts_with(line, marker))
+        line = span_from(line, marker.size);
+    while (span_starts_with(line, SPAN(" ")))
+        line = span_from(line, 1);
+    return line;
+}
+
+/* Makes a comment the header if it is one, and then returns 1. */
+static int try_comment(const struct evidence *evidence, const struct outline *outline,
+                       struct span line, struct candidate *candidate, struct error *error)
+{
+    struct span text = uncomment(&candidate->dialect, line);
+    struct delimited_row row = {0};
+    struct sample comment;
+
+    if (text.size == 0 || delimited_split(&candidate->dialect, &text, &row, NULL, error) < 0 ||
+        row.count < candidate->width || row.count > LIMIT_COLUMNS)
+        return 0;
+    if (sample_init(&comment, 1, row.count, evidence->arena, error) < 0 ||
+        add_row(&comment, &candidate->dialect, row.text, evidence->arena, error) < 0)
+        return -ENOMEM;
+    if (!header_is_commented(evidence->source, &comment, &candidate->sample, candidate->verdict))
+        return 0;
+
+    /* With no space after its marker, as in #id,url, the header was taken for the first row. */
+    bool is_first = line.data == candidate->table.data;
+
+    candidate->body = candidate->table;
+    if (is_first)
+        scan_line(&candidate->body);
+    candidate->table = span_between(line.data, candidate->table.data + candidate->table.size);
+    candidate->header = line;
+    candidate->first = row;
+    candidate->used = MAX(candidate->used, row.filled);
+    candidate->verdict = (struct verdict){true, .reason = "it is a comment that names the columns"};
+    return take_sample(evidence, outline, candidate->titles + is_first, candidate, error) ?: 1;
+}
+
+/* Tries the first row, and then the lines above it from the nearest on. */
+static int find_commented_header(const struct evidence *evidence, const struct outline *outline,
+                                 struct candidate *candidate, struct error *error)
+{
+    struct span above = span_between(evidence->text.data, candidate->table.data);
+    struct span rest = candidate->table, line = scan_line(&rest);
+    int r = 0;
+
+    if (!candidate->verdict.ordered || candidate->verdict.header) {
+        struct verdict verdict = candidate->verdict;
+
+        candidate->verdict = (struct verdict){0}; /* so that only a known name counts */
+        r = try_comment(evidence, outline, line, candidate, error);
+        candidate->verdict = r ? candidate->verdict : verdict;
+    }
+    for (size_t tried = 0; r == 0 && above.size > 0 && tried < TITLES_MOST; tried++) {
+        size_t start = scan_whole_lines((struct span){above.data, above.size - 1});
+
+        rest = span_from(above, start);
+        above.size = start;
+        r = try_comment(evidence, outline, scan_line(&rest), candidate, error);
+    }
+    return MIN(r, 0);
 }
 
 int candidate_measure(const struct evidence *evidence, struct candidate *candidate,
                       struct error *error)
 {
-    const struct intake *intake = evidence->intake;
-    const struct reading *reading = &intake->reading;
+    const struct source *source = evidence->source;
     struct dialect *dialect = &candidate->dialect;
     struct outline outline;
 
-    /* Quotes and padding are supposed at first, and dropped unless the rows bear them out. */
-    dialect->quotes = reading->quotes != CHOICE_NO;
-    dialect->padded = dialect->kind == DELIMITER_BYTE && dialect->delimiter != ' ';
-    dialect->escapes = reading->escapes;
-    dialect->trim = reading->trim;
-    dialect->comment = reading->comment;
-    draw_outline(evidence, dialect, &outline);
-    if (outline.count > 0 && dialect->quotes && !keeps_quotes(intake, dialect, &outline)) {
-        dialect->quotes = false;
-        draw_outline(evidence, dialect, &outline);
-    }
-    if (dialect->padded && !keeps_padding(&outline)) {
-        dialect->padded = false;
-        draw_outline(evidence, dialect, &outline);
-    }
+    outline_fit_dialect(evidence, dialect, &outline);
     if (outline.count == 0)
         return 0;
 
     int r = find_table(evidence, &outline, candidate, error);
 
-    if (r < 0 || dialect->kind != DELIMITER_BLANKS)
-        return r;
-
-    bool named =
-        candidate->verdict.header && intake_is_bound(intake) && !candidate->verdict.ordered;
-
-    dialect->width = named ? candidate->first.filled : width_under_blanks(intake, &outline);
-    draw_outline(evidence, dialect, &outline);
-    return outline.count > 0 ? find_table(evidence, &outline, candidate, error) : 0;
+    if (r == 0 && dialect->kind == DELIMITER_BLANKS && !source->reading.cut_long_rows)
+        r = split_by_blanks(evidence, &outline, candidate, error);
+    if (r == 0 && dialect->kind == DELIMITER_BYTE && candidate->verdict.header &&
+        !dialect->quotes && !dialect->escapes && source->reading.quotes == CHOICE_AUTO)
+        r = find_sparing_quotes(evidence, &outline, candidate, error);
+    if (r == 0 && outline.count > 0 && !reading_is_dump(&source->reading))
+        r = find_commented_header(evidence, &outline, candidate, error);
+    return r;
 }

@@ -1,7 +1,5 @@
 #include "loader/detect/file_name.h"
 
-#include "loader/load/load.h"
-
 static bool drop_suffix(struct span *name, const char *suffix)
 {
     size_t size = strlen(suffix);
@@ -24,8 +22,9 @@ static bool drop_extensions(struct span *name, enum extension *extension)
         {".dict", EXTENSION_SNAPSHOT},
     };
 
-    if (!drop_suffix(name, ".gz"))
-        drop_suffix(name, ".zst");
+    for (const char *const *suffix = WORDS(".gz", ".zst", ".xz", ".bz2"); *suffix; suffix++)
+        if (drop_suffix(name, *suffix))
+            break;
     for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
         if (drop_suffix(name, known[i].suffix)) {
             *extension = known[i].extension;
@@ -51,7 +50,7 @@ struct file_name file_name_parse(const char *name)
     return result;
 }
 
-size_t load_name_stem(const char *file_name)
+size_t file_name_stem(const char *file_name)
 {
     struct span stem = span_of(file_name);
     enum extension extension;

@@ -18,3 +18,6 @@ struct file_name {
 };
 
 struct file_name file_name_parse(const char *name);
+
+/* The length of a file's name less its data extensions, or 0 if it has none. */
+size_t file_name_stem(const char *file_name);

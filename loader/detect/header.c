@@ -1,9 +1,11 @@
 #include "loader/detect/header.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
-#include "dict/base/spelling.h"
-#include "loader/load/column_map.h"
+#include "loader/detect/cell_shape.h"
+#include "loader/detect/key_name.h"
+#include "loader/detect/vote.h"
 
 size_t header_find_exactly(const struct span *names, size_t count, struct span name)
 {
@@ -33,10 +35,17 @@ bool header_is_known(const struct schema *schema, const struct span *names, size
     return schema->naming == NAMING_STAND_IN ? found == schema->column_count : found > 0;
 }
 
-static bool is_mentioned(const struct schema *schema, const struct sample *sample)
+bool header_is_expected(const struct source *source, const struct span *names, size_t count)
 {
-    for (size_t i = 0; i < sample->width; i++)
-        if (sample->cells[i].size > 0 && schema_mentions(schema, sample->cells[i]))
+    /* A dictionary without columns has no name for its key, but a CSV query has a header. */
+    if (source_is_question(source) && source->schema->column_count == 0)
+        return source->name.extension == EXTENSION_CSV;
+    if (source_is_question(source))
+        return key_names_found(source, names, count) > 0;
+    if (source_columns(source))
+        return header_is_known(source->schema, names, count);
+    for (size_t i = 0; i < count; i++)
+        if (names[i].size > 0 && schema_mentions(source->schema, names[i]))
             return true;
     return false;
 }
@@ -56,25 +65,24 @@ static bool has_stand_ins(const struct sample *sample, bool csv)
     return sample->width > 1;
 }
 
-struct verdict detect_header(const struct intake *intake, const struct sample *sample)
+struct verdict detect_header(const struct source *source, const struct sample *sample)
 {
-    const struct schema *schema = intake->schema;
-    bool csv = intake->name.extension == EXTENSION_CSV;
+    bool csv = source->name.extension == EXTENSION_CSV;
 
-    if (intake->name.header != CHOICE_AUTO)
-        return (struct verdict){intake->name.header == CHOICE_YES, .ordered = true,
+    if (source->name.header != CHOICE_AUTO)
+        return (struct verdict){source->name.header == CHOICE_YES, .ordered = true,
                                 .reason = "the file's name says so"};
-    if (intake->reading.header != CHOICE_AUTO)
-        return (struct verdict){intake->reading.header == CHOICE_YES, .ordered = true,
+    if (source->reading.header != CHOICE_AUTO)
+        return (struct verdict){source->reading.header == CHOICE_YES, .ordered = true,
                                 .reason = "the `header` setting says so"};
-    if (intake_is_bound(intake))
-        return header_is_known(schema, sample->cells, sample->width)
-                   ? (struct verdict){true, .reason = "it names the dictionary's columns"}
-                   : (struct verdict){false, .reason = "it does not name the dictionary's columns"};
-    if (is_mentioned(schema, sample))
-        return (struct verdict){true, .reason = "it has a name that the schema uses"};
+    if (header_is_expected(source, sample->cells, sample->width))
+        return (struct verdict){true, .reason = source_columns(source)
+                                                    ? "it names the dictionary's columns"
+                                                    : "it has a name that the schema uses"};
+    if (source_columns(source) || source_is_question(source))
+        return (struct verdict){false, .reason = "it does not name the dictionary's columns"};
 
-    int weight = sample_weigh_header(sample, csv);
+    int weight = vote_on_header(sample, csv);
 
     if (weight > 0 || has_stand_ins(sample, csv))
         return (struct verdict){true, .reason = "its cells look like names"};
@@ -83,6 +91,60 @@ struct verdict detect_header(const struct intake *intake, const struct sample *s
     if (csv && sample->rows > 1 && sample->width > 1)
         return (struct verdict){true, .presumed = true, .reason = "a .csv file usually has one"};
     return (struct verdict){false, .presumed = true, .reason = "nothing marks it as a header"};
+}
+
+static size_t count_usual_names(const struct sample *sample)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < sample->width; i++)
+        count += is_usual_name(scan_trim(sample->cells[i]));
+    return count;
+}
+
+/* Short, and not the pieces of a sentence that has commas. */
+static bool could_be_names(const struct sample *comment)
+{
+    for (size_t i = 0; i < comment->width; i++) {
+        struct span cell = comment->cells[i];
+
+        if (cell.size == 0 || cell.data[0] == ' ' || is_never_a_name(cell) ||
+            count_bytes(cell, isblank) > (comment->width > 1 ? 2 : 0))
+            return false;
+    }
+    return true;
+}
+
+/* A comment may use one of a dictionary's names by chance, but hardly all. */
+static bool names_every_column(const struct source *source, const struct sample *comment)
+{
+    for (size_t i = 0; i < source_columns(source); i++) {
+        struct span name = span_of(source->schema->columns[i].name);
+
+        if (header_find(comment->cells, comment->width, name) == comment->width)
+            return false;
+    }
+    return true;
+}
+
+bool header_is_commented(const struct source *source, const struct sample *comment,
+                         const struct sample *sample, struct verdict verdict)
+{
+    if ((verdict.ordered && !verdict.header) ||
+        header_is_expected(source, sample->cells, sample->width))
+        return false;
+    if (header_is_expected(source, comment->cells, comment->width))
+        return names_every_column(source, comment);
+
+    /* Otherwise only to save a first row that would be taken for the header without evidence. */
+    if (!verdict.header || !(verdict.ordered || verdict.presumed) ||
+        comment->width != sample->width || !could_be_names(comment))
+        return false;
+
+    int weight = vote_on_header(sample, source->name.extension == EXTENSION_CSV);
+
+    return weight < 0 ||
+           (weight == 0 && count_usual_names(comment) > 0 && count_usual_names(sample) == 0);
 }
 
 int header_clean_names(struct span *names, size_t count, struct arena *arena, struct error *error)
@@ -101,43 +163,6 @@ int header_clean_names(struct span *names, size_t count, struct arena *arena, st
 
             end += snprintf(end, suffix_most, "%c%zu", stem.size ? '_' : 'c', n);
             names[i] = span_between(name, end);
-        }
-    }
-    return 0;
-}
-
-static bool is_needed(const struct intake *intake, const struct column *column)
-{
-    return column->role != ROLE_IGNORED && !(column->role == ROLE_VALUE && intake_deletes(intake));
-}
-
-int header_match(const struct intake *intake, const struct span *names, size_t count,
-                 uint16_t *sources, struct error *error)
-{
-    const struct schema *schema = intake->schema;
-    bool taken[LIMIT_COLUMNS] = {0};
-    size_t unknown = count;
-
-    for (size_t i = 0; i < schema->column_count; i++) {
-        struct span name = span_of(schema->columns[i].name);
-        size_t index = header_find(names, count, name);
-        bool found = index < count && !taken[index];
-
-        if (!found && is_needed(intake, &schema->columns[i]))
-            return error_set(error, -EBADMSG,
-                             "the header lacks the column %s. If the row is data, write `header "
-                             "no`; to pass over it and take the columns in order, `skip 1` as well",
-                             excerpt(name).text);
-        sources[i] = found ? (uint16_t)index : UNMAPPED;
-        if (found)
-            taken[index] = true;
-        unknown -= found;
-    }
-    for (size_t index = 0; index < count; index++) {
-        if (!taken[index]) {
-            intake_note(intake, "ignored %s%s, which the dictionary has no column for",
-                        excerpt(names[index]).text, unknown > 1 ? " and others" : "");
-            break;
         }
     }
     return 0;

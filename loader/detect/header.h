@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/detect/sample.h"
+#include "loader/detect/source.h"
 
 struct verdict {
     bool header;
@@ -10,7 +11,14 @@ struct verdict {
     const char *reason;
 };
 
-struct verdict detect_header(const struct intake *intake, const struct sample *sample);
+struct verdict detect_header(const struct source *source, const struct sample *sample);
+
+/* Whether a row has a name that the dictionary uses: of any column, or in a question of the key. */
+bool header_is_expected(const struct source *source, const struct span *names, size_t count);
+
+/* Whether the cells of a comment, one for each column, are the header of the rows in `sample`. */
+bool header_is_commented(const struct source *source, const struct sample *comment,
+                         const struct sample *sample, struct verdict verdict);
 
 /* Trims a header's names in place. Empty ones become c1, c2, ... and a repeated A becomes A_2. */
 int header_clean_names(struct span *names, size_t count, struct arena *arena, struct error *error);
@@ -21,7 +29,3 @@ size_t header_find_exactly(const struct span *names, size_t count, struct span n
 
 /* Whether a row holds any of the columns' names; stand-in names count only all together. */
 bool header_is_known(const struct schema *schema, const struct span *names, size_t count);
-
-/* Finds the index of each column's name, for column_map_init. Fails if a needed one is missing. */
-int header_match(const struct intake *intake, const struct span *names, size_t count,
-                 uint16_t *sources, struct error *error);

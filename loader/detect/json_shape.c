@@ -1,97 +1,172 @@
+/* Tells from its start how a JSON file holds its rows. */
 #include "loader/detect/json_shape.h"
 
-#include "loader/detect/header.h"
+#include "loader/detect/key_name.h"
+#include "loader/text/scan.h"
+
+/* An object with more members than this is a map, whatever they hold. */
+#define ENVELOPE_MEMBERS 32
+
+/* How far to look for what follows an object that has one member. */
+#define LOOK_AHEAD (256 * KIB)
 
 static const struct json_shape lines = {"one object a line", .by_line = true};
 static const struct json_shape sequence = {.description = "one object after another"};
-static const struct json_shape array = {"an array of objects", .closers = "]"};
-static const struct json_shape wrapped = {"an array of objects within an object", .closers = "]}"};
-static const struct json_shape map = {"one object that maps keys to values", .pairs = true,
-                                      .closers = "}"};
+static const struct json_shape array = {"an array of objects", .closer = ']'};
+static const struct json_shape values = {"an array of keys", JSON_ROWS_VALUES, .closer = ']'};
+static const struct json_shape wrapped = {"an array of objects within an object", .closer = ']',
+                                          .depth = 1, .guessed = true};
+static const struct json_shape map = {"one object that maps keys to values", JSON_ROWS_PAIRS,
+                                      .closer = '}'};
 
-/* Takes a byte, and the space after it, off a text that starts with it. */
-static bool take(struct span *text, char byte)
+struct search {
+    const struct source *source;
+    const struct preview *preview;
+    struct arena arena;
+    struct error *error;
+    int failure; /* -ENOMEM, once a name could not be decoded */
+};
+
+/* The first members of an object, as far as the preview shows them. */
+struct envelope {
+    size_t members;
+    size_t arrays;        /* of objects */
+    struct span elements; /* of the first of those */
+    bool has_key;         /* a member is named like the dictionary's key */
+    bool has_id;          /* or like a row's */
+    size_t columns;       /* how many are named like any of its columns */
+    bool nests_rows;      /* a member's member is an array of objects */
+};
+
+/* Takes a name and its colon, and leaves the text at the value. */
+static bool take_name(struct search *search, struct span *text, struct span *name)
 {
-    if (text->size == 0 || text->data[0] != byte)
-        return false;
-    *text = scan_past_space(span_from(*text, 1));
-    return true;
+    int r = json_take_name(text, name, &search->arena, search->error);
+
+    if (r == -ENOMEM)
+        search->failure = r;
+    *text = scan_past_space(*text);
+    return r == 0;
 }
 
-bool json_shape_is_likely(struct span text)
+/* Takes a value and the comma after it. False if none follows. */
+static bool skip_member(struct span *text)
 {
-    text = scan_past_space(text);
-    take(&text, '[');
-    return take(&text, '{') && (take(&text, '"') || (take(&text, '}') && !take(&text, '\t')));
+    *text = span_from(*text, json_extent(*text, false));
+    return json_take_byte(text, ',');
 }
 
-/* Whether the text is those brackets and no more; or, unless `all`, the first few of them. */
-static bool is_closing(struct span text, const char *closers, bool all)
+/* Whether a field is the key's, or holds the key's. */
+static bool names_key(const struct source *source, struct span name)
 {
-    while (*closers && take(&text, *closers))
-        closers++;
-    return text.size == 0 && !(all && *closers);
+    const struct schema *schema = source->schema;
+    const struct statement *key = schema->given[SETTING_KEY] ?: schema->given[SETTING_RANGE];
+
+    if (schema->part_count == 0 && !key)
+        return false;
+
+    struct span path = schema->part_count ? span_of(key_name(source, 0)) : key->words[0].text;
+
+    if (source_is_question(source) && schema->part_count && key_name_fit(source, 0, name))
+        return true;
+    return spelling_alike(name, path) || json_path_step(&path, name);
 }
 
-/* If an object's only member, as far as the text shows, is an array of objects: its elements. */
-static bool unwrap(struct span object, struct span *elements)
+/* An empty array is rows only where nothing else could be meant. */
+static bool is_empty_rows(struct span name, struct span value, bool alone)
 {
-    take(&object, '{');
-    if (!span_starts_with(object, SPAN("\"")))
-        return false;
-    object = scan_past_space(span_from(object, MIN(json_string_end(object, 0) + 1, object.size)));
-    if (!take(&object, ':'))
-        return false;
+    const char *const *usual = WORDS("data", "items", "records", "results", "rows", "value");
 
-    struct span after = scan_past_space(span_from(object, json_extent(object, true)));
+    if (!json_take_byte(&value, '[') || !json_take_byte(&value, ']'))
+        return false;
+    while (*usual && !spelling_alike(name, span_of(*usual)))
+        usual++;
+    return *usual || (alone && !json_take_byte(&value, ','));
+}
 
-    *elements = object;
-    return take(elements, '[') && is_closing(after, "}", false) &&
-           (span_starts_with(*elements, SPAN("{")) || span_starts_with(*elements, SPAN("]")));
+static bool holds_rows(struct search *search, struct span object)
+{
+    struct span name;
+
+    for (bool more = json_take_byte(&object, '{'); more && take_name(search, &object, &name);
+         more = skip_member(&object))
+        if (json_starts_rows(object))
+            return true;
+    return false;
+}
+
+static struct envelope read_envelope(struct search *search, struct span text)
+{
+    const struct schema *schema = search->source->schema;
+    struct envelope envelope = {0};
+    struct span name;
+
+    for (bool more = json_take_byte(&text, '{'); more && take_name(search, &text, &name);
+         more = skip_member(&text)) {
+        if ((json_starts_rows(text) || is_empty_rows(name, text, envelope.members == 0)) &&
+            envelope.arrays++ == 0)
+            envelope.elements = span_from(text, 1);
+        envelope.nests_rows |= envelope.members++ < ENVELOPE_MEMBERS && holds_rows(search, text);
+        envelope.has_key |= names_key(search->source, name);
+        envelope.has_id |= spelling_alike(name, SPAN("id"));
+        for (size_t i = 0; envelope.members <= LIMIT_COLUMNS && i < schema->column_count; i++)
+            envelope.columns += spelling_alike(name, span_of(schema->columns[i].name));
+    }
+    return envelope;
+}
+
+/* Whether an object is only the wrapping of an array, as in {"count": 2, "results": [...]}. */
+static bool is_wrapping(const struct source *source, const struct envelope *envelope)
+{
+    bool by_line = source->name.extension == EXTENSION_JSON_LINES;
+
+    if (envelope->arrays != 1 || envelope->has_key)
+        return false;
+    if (envelope->members == 1)
+        return !(by_line && source_is_question(source));
+    return !by_line && !envelope->has_id && envelope->members <= ENVELOPE_MEMBERS &&
+           !(source_columns(source) && source->schema->naming == NAMING_STAND_IN);
 }
 
 /* A lone object is a row, not a map, if it has the field that is known to be the key. */
-static int is_lone_row(struct intake *intake, struct span text, struct error *error)
+static int choose_row_or_map(struct search *search, const struct envelope *envelope,
+                             struct span *text, struct json_shape *shape)
 {
-    CLEANUP(json_object_free) struct json_object object = json_object_init(&intake->grant);
-    const struct schema *schema = intake->schema;
-    int r = json_object_read(&object, &text, error);
-    bool has_key = false;
-    size_t known = 0;
+    const struct schema *schema = search->source->schema;
 
-    if (r < 0)
-        return r == -ENOMEM ? r : false;
-    for (size_t i = 0; i < object.count; i++) {
-        struct span name = object.members[i].name;
-
-        has_key |= intake_is_bound(intake) ? spelling_alike(name, span_of(schema->parts[0]->name))
-                                           : schema->key_declared && schema_mentions(schema, name);
-        for (size_t column = 0; column < schema->column_count; column++)
-            known += spelling_alike(name, span_of(schema->columns[column].name));
+    if (!envelope->has_key || !search->preview->whole) {
+        *shape = map;
+        *text = span_from(*text, 1);
+        if (envelope->members <= ENVELOPE_MEMBERS && (envelope->arrays || envelope->nests_rows))
+            shape->warning = "the object's names were taken for keys. If the rows are in an array "
+                             "within it, name that, as in `rows data.items`";
+        return 0;
     }
-    if (has_key && schema->column_count == 2 && known == 1 && object.count > 1)
-        return error_set(error, -EBADMSG,
-                         "the object could be one row, or a map in which %s is a key; name the "
-                         "file .jsonl for a row, or give the pairs as rows",
-                         excerpt(span_of(schema->parts[0]->name)).text);
-    return has_key;
+    if (schema->column_count != 2 || envelope->columns != 1 || envelope->members == 1)
+        return 0;
+    return error_set(search->error, -EBADMSG,
+                     "the object could be one row, or a map in which %s is a key; name the file "
+                     ".jsonl for a row, or write `rows .` for a map",
+                     excerpt(span_of(schema->parts[0]->name)).text);
 }
 
 /* For a file that starts with an object. Leaves `text` at its first row. */
-static int find_object_shape(struct intake *intake, const struct preview *preview,
-                             struct span *text, const struct json_shape **shape,
-                             struct error *error)
+static int guess_object_shape(struct search *search, struct span *text, struct json_shape *shape)
 {
-    struct span first = {text->data, json_extent(*text, true)}, elements;
+    const struct source *source = search->source;
+    const struct preview *preview = search->preview;
+    struct span first = {text->data, json_extent(*text, true)};
     struct span after = scan_past_space(span_from(*text, first.size));
-    bool may_be_map = intake->name.extension == EXTENSION_JSON;
-    bool may_be_wrapped = unwrap(*text, &elements);
+    struct envelope envelope = read_envelope(search, first);
+    bool may_be_map = source->name.extension == EXTENSION_JSON && !source_is_question(source);
+    bool may_be_wrapped = is_wrapping(source, &envelope);
 
     /* Only what follows the first object tells a row from a container, if that is within reach. */
-    if (after.size == 0 && !preview->utmost && preview->text.size < 256 * KIB &&
+    if (after.size == 0 && !preview->utmost &&
+        (preview->text.size < LOOK_AHEAD || (may_be_wrapped && envelope.members > 1)) &&
         (may_be_map || may_be_wrapped || !is_line_end(text->data[text->size - 1]) ||
          first.size == text->size))
-        return FORMAT_AGAIN;
+        return READ_AGAIN;
 
     /* A first line that is broken must not be taken for the start of an object of many lines. */
     struct span rest = *text, line = scan_line(&rest);
@@ -99,107 +174,138 @@ static int find_object_shape(struct intake *intake, const struct preview *previe
                         ? !memchr(line.data + first.size, '{', line.size - first.size)
                         : line.size > 1 && span_starts_with(rest, SPAN("{\"")) && !may_be_wrapped;
 
-    *shape = one_line ? &lines : &sequence;
+    *shape = one_line ? lines : sequence;
     if (after.size > 0 || (!may_be_wrapped && !may_be_map))
         return 0;
-
-    int r = preview->whole ? is_lone_row(intake, first, error) : false;
-
-    if (r != 0)
-        return MIN(r, 0);
-    *shape = may_be_wrapped ? &wrapped : &map;
-    *text = may_be_wrapped ? elements : span_from(*text, 1);
+    if (!may_be_wrapped)
+        return choose_row_or_map(search, &envelope, text, shape);
+    *shape = wrapped;
+    *text = envelope.elements;
+    if (envelope.members > 1)
+        shape->warning = "the object's one array of objects was taken for the rows, and its other "
+                         "members were passed over; `rows .` takes its names for keys instead";
     return 0;
 }
 
-int json_shape_find(struct intake *intake, struct preview *preview, const struct json_shape **shape,
+/* For an array or, as a map, an object. Leaves `text` at its first row. */
+static int take_container(const struct preview *preview, struct span *text,
+                          struct json_shape *shape)
+{
+    bool is_map = json_take_byte(text, '{');
+
+    if (!is_map)
+        json_take_byte(text, '[');
+    if (text->size == 0 && !preview->utmost)
+        return READ_AGAIN;
+    *shape = is_map ? map : text->size == 0 || strchr("{[]", text->data[0]) ? array : values;
+    return 0;
+}
+
+/* Follows `rows`. False if the preview does not have that path. */
+static bool follow_path(struct search *search, struct span *text, unsigned *depth)
+{
+    struct span path = span_of(search->source->reading.rows_path), name;
+
+    if (span_starts_with(path, SPAN(".")))
+        path = span_from(path, 1);
+    for (; path.size > 0; ++*depth) {
+        bool more = json_take_byte(text, '{');
+
+        while ((more = more && take_name(search, text, &name)) && !json_path_step(&path, name))
+            more = skip_member(text);
+        if (!more)
+            return false;
+    }
+    return span_starts_with(*text, SPAN("[")) || span_starts_with(*text, SPAN("{"));
+}
+
+static int find_object_shape(struct search *search, struct span *text, struct json_shape *shape)
+{
+    const struct source *source = search->source;
+    struct span rows = *text;
+    unsigned depth = 0;
+
+    if (!source->reading.rows_path || source->name.extension == EXTENSION_JSON_LINES)
+        return guess_object_shape(search, text, shape);
+    if (follow_path(search, &rows, &depth)) {
+        int r = take_container(search->preview, &rows, shape);
+
+        shape->depth = depth;
+        *text = rows;
+        return r;
+    }
+
+    /* Rows that stand alone, such as an export's, need no path. */
+    if (read_envelope(search, *text).has_key || source_is_question(source))
+        return guess_object_shape(search, text, shape);
+    if (!search->preview->utmost)
+        return READ_AGAIN;
+    return error_set(search->error, -EBADMSG, "there is no array or object at `rows %s`%s",
+                     source->reading.rows_path,
+                     search->preview->whole ? "" : " within the limit of a row");
+}
+
+int json_shape_find(const struct source *source, struct preview *preview, struct json_shape *shape,
                     struct error *error)
 {
+    struct search search = {source, preview, {.grant = source->grant}, .error = error};
     struct span text = scan_past_space(preview->text);
     int r = 0;
 
-    *shape = &lines;
-    if (text.size == 0 && !preview->utmost)
-        return FORMAT_AGAIN;
-    if (span_starts_with(text, SPAN("["))) {
-        *shape = &array;
-        text = span_from(text, 1);
-    } else if (span_starts_with(text, SPAN("{"))) {
-        r = find_object_shape(intake, preview, &text, shape, error);
-    }
+    *shape = lines;
+    if (text.size == 0 && (!preview->utmost || preview->paused))
+        r = READ_AGAIN;
+    else if (span_starts_with(text, SPAN("[")))
+        r = take_container(preview, &text, shape);
+    else if (span_starts_with(text, SPAN("{")))
+        r = find_object_shape(&search, &text, shape);
     preview->used = (size_t)(text.data - preview->text.data);
-    return r;
+    arena_free(&search.arena);
+    return search.failure ? error_memory(error) : r;
 }
 
-size_t json_shape_cut(const struct json_shape *shape, struct span text)
+/* ["a", "b"] is a file of keys, but several lines like it are cells of text. */
+static bool is_one_array(const struct preview *preview, struct span text)
 {
-    size_t whole = 0;
+    struct span after = scan_past_space(span_from(text, json_extent(text, true)));
+    bool closed = json_extent(text, true) < text.size;
 
-    if (shape->by_line)
-        return scan_whole_lines(text);
-    for (;;) {
-        struct span rest = span_from(text, whole);
-        size_t size = json_extent(rest, !shape->closers);
-
-        if (size == rest.size)
-            return whole;
-        if (!shape->closers)
-            whole += MAX(size, 1);
-        else if (rest.data[size] == ',')
-            whole += size + 1;
-        else /* The closing brackets wait for the end of the file; anything else is refused now. */
-            return is_closing(span_from(rest, size), shape->closers, false) ? whole : text.size;
-    }
+    json_take_byte(&text, '[');
+    return span_starts_with(text, SPAN("\"")) && after.size == 0 && (!closed || preview->whole) &&
+           json_extent(text, false) < text.size &&
+           !memchr(text.data, '\t', json_extent(text, false));
 }
 
-static int next_alone(const struct json_shape *shape, struct span *text, struct span *row)
+/* A key may itself be JSON, so a question is JSON only if its rows have the key's field. */
+static bool asks_by_field(const struct source *source, const struct preview *preview,
+                          struct span text)
 {
-    /* Objects cut out of an array often keep their commas. */
-    while (take(text, ','))
-        continue;
-    if (text->size == 0)
-        return 0;
-    *row = *text;
-    if (shape->by_line) {
-        *row = scan_line(text);
-    } else {
-        row->size = MAX(json_extent(*text, true), 1);
-        *text = span_from(*text, row->size);
-    }
-    return 1;
+    struct error unused;
+    struct search search = {source, preview, {.grant = source->grant}, .error = &unused};
+    struct envelope envelope = read_envelope(&search, text);
+
+    if (!envelope.has_key && envelope.arrays > 0)
+        envelope = read_envelope(&search, scan_past_space(envelope.elements));
+    arena_free(&search.arena);
+    return envelope.has_key || (source->on_count > 0 && !key_name_number(source, 0));
 }
 
-int json_shape_next(const struct json_shape *shape, struct span *text, bool last, bool *closed,
-                    struct span *row, struct error *error)
+bool json_shape_is_likely(const struct source *source, const struct preview *preview)
 {
-    *row = *text = scan_past_space(*text);
-    if (!shape->closers)
-        return next_alone(shape, text, row);
-    if (text->size == 0 && (!last || *closed))
-        return 0;
+    enum extension extension = source->name.extension;
+    struct span text = scan_past_space(preview->text), object = text;
 
-    size_t size = json_extent(*text, false);
-    struct span after = span_from(*text, size);
-
-    if (after.size > 0 && after.data[0] == ',') {
-        *text = span_from(after, 1);
-    } else if (last && is_closing(after, shape->closers, true)) {
-        *text = span_from(after, after.size);
-        *closed = true;
-    } else if (is_closing(after, shape->closers, false)) {
-        return error_set(error, FORMAT_BROKEN,
-                         "the JSON is cut off, or a bracket or quote never "
-                         "closes, in %s",
-                         excerpt(*text).text);
-    } else if (after.data[0] == '{' || after.data[0] == '[') {
-        return error_set(error, FORMAT_BROKEN, JSON_TOO_DEEP);
-    } else {
-        /* How much of what follows has arrived is chance, so the message shows what came before. */
-        *row = after;
-        return error_set(
-            error, FORMAT_BROKEN, "the file began as %s, but does not end like one after %s",
-            shape->description, excerpt(span_between(text->data, after.data + 1)).text);
-    }
-    row->size = size;
-    return size > 0 || !*closed;
+    if (extension == EXTENSION_JSON || extension == EXTENSION_JSON_LINES)
+        return true;
+    if (source->reading.delimiter_kind != DELIMITER_AUTO || source->reading.line_format)
+        return false;
+    if (json_take_byte(&object, '[') && source->purpose != PURPOSE_QUERY &&
+        is_one_array(preview, text))
+        return true;
+    text = object;
+    if (!json_take_byte(&text, '{') ||
+        !(json_take_byte(&text, '"') ||
+          (json_take_byte(&text, '}') && !json_take_byte(&text, '\t'))))
+        return false;
+    return !source_is_question(source) || asks_by_field(source, preview, object);
 }

@@ -1,7 +1,7 @@
 /* The first rows of a file, as evidence of what its columns are. */
 #pragma once
 
-#include "loader/load/loading.h"
+#include "dict/schema/schema.h"
 
 #define SAMPLE_ROWS 64
 
@@ -20,9 +20,9 @@ static inline struct span *sample_row(const struct sample *sample, size_t row)
     return sample->cells + row * sample->width;
 }
 
-/* Whether the first row is shaped like a header or like the rest: above 0, below 0, or 0 for
- * neither. */
-int sample_weigh_header(const struct sample *sample, bool csv);
+/* How many different cells a column has from row `first` on, not counting the empty one. */
+size_t sample_count_different(const struct sample *sample, size_t first, size_t column);
 
-/* Leaves in the intake the column with the most different cells, from row `first` on. */
-void sample_suggest_key(const struct sample *sample, size_t first, struct intake *intake);
+/* The later column with the most different cells, as the `key` setting would name it, or "". */
+struct excerpt sample_suggest_key(const struct sample *sample, size_t first,
+                                  const struct schema *schema);

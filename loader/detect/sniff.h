@@ -1,19 +1,21 @@
-/* Works out from its preview how a delimited file is written, and where its table starts. */
+/* Works out from its start how a delimited file is written, and where its table begins. */
 #pragma once
 
-#include "loader/detect/header.h"
-#include "loader/read/format.h"
-#include "loader/text/delimited.h"
+#include "loader/detect/candidate.h"
 
 struct sniffed {
-    struct dialect dialect;
-    size_t width;         /* the cells of a row; 0 if the preview has no row */
-    struct span table;    /* the preview, from the first row on */
-    struct span preamble; /* titles and comments that no setting asked to skip */
-    struct sample sample; /* the first row and, on a first load, those below it */
-    struct verdict verdict;
+    struct candidate best; /* its `rows` is 0 if the preview has none */
+    size_t width;          /* the cells of a row */
+    struct span preamble;  /* titles and comments that no setting asked to skip */
+
+    /* Of a question: it is no table, and each of its lines, even a blank one, starts with a key. */
+    bool list;
 };
 
-/* Returns 0, FORMAT_AGAIN or a negative errno. The sample borrows from `arena` and the preview. */
-int sniff(const struct intake *intake, const struct preview *preview, struct arena *arena,
+/* Returns 0, READ_AGAIN or a negative errno. The result borrows from `arena` and the preview. */
+int sniff(const struct source *source, const struct preview *preview, struct arena *arena,
           struct sniffed *result, struct error *error);
+
+/* Refuses what is plainly no table: a web page, or binary data. */
+int sniff_refuse_foreign(const struct source *source, const struct preview *preview,
+                         struct error *error);

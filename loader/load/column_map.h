@@ -1,16 +1,20 @@
-/* A map says where in a row of texts each part of the key and each stored value is found. */
+/* A column map says where in a row of texts each part of the key and each stored value is found. */
 #pragma once
 
 #include "dict/base/digits.h"
+#include "dict/base/limit.h"
+#include "dict/build/batch.h"
 #include "dict/build/record.h"
 #include "dict/type/type.h"
-#include "loader/read/format.h"
+#include "loader/read/chunk.h"
 
 /* In place of a text's index: for a column that the file lacks, and for a count. */
 #define UNMAPPED UINT16_MAX
 
 struct column_map {
     const struct schema *schema;
+    const struct reading *reading;
+    bool as_shown; /* a number may be written as lookups show it, whatever `decimal_mark` says */
     size_t value_count; /* 0 for a delete */
     bool with_lines;
     bool plain; /* column_map_put_plain is worth trying: one key column, plain types, no lines */
@@ -19,12 +23,12 @@ struct column_map {
 };
 
 /* `sources` has the index of each column's text, or is NULL if they come in the columns' order. */
-void column_map_init(struct column_map *map, const struct schema *schema, enum change change,
-                     const uint16_t *sources);
+void column_map_init(struct column_map *map, const struct schema *schema,
+                     const struct reading *reading, enum change change, const uint16_t *sources);
 
 /*
- * Appends the record of the row at chunk->place. A text with NULL data is null. `bare` marks those
- * that JSON gave without quotes, or is NULL. Fails with -EBADMSG, naming the column.
+ * Appends the record of the row at chunk->place. A text with NULL data is null. `bare` tells of
+ * those that JSON gave without quotes, or is NULL. Fails with -EBADMSG, naming the column.
  */
 int column_map_put(const struct column_map *map, const struct span *texts, const bool *bare,
                    struct chunk *chunk);
@@ -33,6 +37,11 @@ int column_map_put(const struct column_map *map, const struct span *texts, const
 static inline size_t column_map_overhead(const struct column_map *map)
 {
     return RECORD_OVERHEAD + map->value_count * CELL_OVERHEAD;
+}
+
+ALWAYS_INLINE bool has_outer_blank(struct span text)
+{
+    return text.size > 0 && (text.data[0] == ' ' || text.data[text.size - 1] == ' ');
 }
 
 /* Text, or a plain integer that an integer type has room for. False for anything else. */
@@ -48,6 +57,14 @@ ALWAYS_INLINE bool column_map_plain_cell(const struct type *type, struct span te
     return true;
 }
 
+/* The same for a key, but false too if it has outer blanks, which the log is to tell of. */
+ALWAYS_INLINE bool column_map_plain_key(const struct type *type, struct span text,
+                                        struct cell *cell)
+{
+    return column_map_plain_cell(type, text, cell) &&
+           (cell->kind == CELL_NUMBER || !has_outer_blank(text));
+}
+
 /*
  * Writes the record of a row with no nulls and no overlong key, and returns its end; or NULL to
  * leave the row to column_map_put.
@@ -58,7 +75,7 @@ ALWAYS_INLINE char *column_map_put_plain(const struct column_map *map, const str
     const struct schema *schema = map->schema;
     struct cell cell;
 
-    if (!column_map_plain_cell(schema->parts[0]->type, texts[map->parts[0]], &cell))
+    if (!column_map_plain_key(schema->parts[0]->type, texts[map->parts[0]], &cell))
         return NULL;
 
     char *end = record_begin(start, cell, 0, 0);
@@ -86,7 +103,7 @@ ALWAYS_INLINE char *column_map_put_pair(const struct column_map *map, const stru
 {
     struct cell cell;
 
-    if (!column_map_plain_cell(map->schema->parts[0]->type, texts[0], &cell))
+    if (!column_map_plain_key(map->schema->parts[0]->type, texts[0], &cell))
         return NULL;
 
     char *end = record_begin(start, cell, 0, 0);

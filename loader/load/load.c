@@ -1,6 +1,6 @@
 #include "loader/load/load.h"
 
-#include "loader/read/reader.h"
+#include "loader/load/load_table.h"
 
 /*
  * A shell or awk ignores an error from close, so a write below this size is checked before it
@@ -9,31 +9,26 @@
 #define SMALL_WRITE (32 * KIB)
 
 struct load {
-    struct intake intake;
-    struct sink *sink; /* NULL once the input has ended */
+    struct loading loading;
+    bool ended; /* the input has */
     bool committed;
     int failure;
     struct error error;
 };
 
-/* Makes the result of a step the load's own, and lets go of everything if it is a failure. */
-static int settle(struct load *load, int r, struct error *error)
+/* Makes a step's failure the load's own, and lets go of everything. */
+static int keep_failure(struct load *load, int r, struct error *error)
 {
-    struct intake *intake = &load->intake;
+    struct loading *loading = &load->loading;
 
     if (r >= 0)
         return 0;
     if (!load->failure) {
-        struct error earlier;
-        int flushed = intake->reader ? reader_flush(intake->reader, &earlier) : 0;
-
-        /* Of two faults, the first in the file is reported, however the work was shared out. */
-        load->failure = flushed < 0 ? flushed : r;
-        load->error = flushed < 0 ? earlier : *error;
-        error_prefix(&load->error, r, "%.*s: ", NAME_MAX, intake->options.file_name);
-        dictionary_counters(intake->dictionary)->failed_loads++;
-        sink_free(TAKE(load->sink));
-        intake_close(intake);
+        load->failure = reader_first_failure(&loading->reader, r, error);
+        load->error = *error;
+        error_prefix(&load->error, r, "%.*s: ", NAME_MAX, loading->reader.source.file_name);
+        dictionary_counters(loading->dictionary)->failed_loads++;
+        loading_close(loading);
     }
     *error = load->error;
     return load->failure;
@@ -47,10 +42,8 @@ int load_new(struct dictionary *dictionary, const struct load_options *options,
     if (!load)
         return error_memory(error);
 
-    int r = intake_open(&load->intake, dictionary, options, error);
+    int r = loading_open(&load->loading, dictionary, options, &load_handler, error);
 
-    if (r == 0)
-        r = sink_peek(&load->intake, bundle_choose, &load->sink, error);
     if (r < 0)
         return r;
     *result = TAKE(load);
@@ -61,8 +54,7 @@ void load_free(struct load *load)
 {
     if (!load)
         return;
-    sink_free(load->sink);
-    intake_close(&load->intake);
+    loading_close(&load->loading);
     free(load);
 }
 
@@ -70,32 +62,30 @@ int load_write(struct load *load, struct span bytes, struct error *error)
 {
     int r = load->failure;
 
-    if (r == 0 && !load->sink)
+    if (r == 0 && load->ended)
         return error_set(error, -EBADF, "the load's input has already ended");
     if (r == 0)
-        r = sink_write(load->sink, bytes, error);
-    if (r == 0 && bytes.size < SMALL_WRITE && load->intake.reader)
-        r = reader_flush(load->intake.reader, error);
-    return settle(load, r, error);
+        r = reader_write(&load->loading.reader, bytes, error);
+    if (r == 0 && bytes.size < SMALL_WRITE)
+        r = reader_flush(&load->loading.reader, error);
+    return keep_failure(load, r, error);
 }
 
 static int end_input(struct load *load, struct error *error)
 {
-    int r = load->failure ? load->failure : sink_end(load->sink, error);
-
-    if (r == 0)
-        sink_free(TAKE(load->sink));
-    return r;
+    if (load->failure || load->ended)
+        return load->failure;
+    load->ended = true;
+    return reader_end(&load->loading.reader, error);
 }
 
 int load_park(struct load *load, struct error *error)
 {
-    struct intake *intake = &load->intake;
     int r = end_input(load, error);
 
-    if (r == 0 && intake->batch)
-        r = intake_park(intake, error);
-    return settle(load, r, error);
+    if (r == 0 && load->loading.batch)
+        r = loading_park(&load->loading, error);
+    return keep_failure(load, r, error);
 }
 
 int load_commit(struct load *load, struct error *error)
@@ -103,12 +93,12 @@ int load_commit(struct load *load, struct error *error)
     int r = end_input(load, error);
 
     if (r == 0 && !load->committed)
-        r = intake_commit(&load->intake, error);
+        r = loading_commit(&load->loading, error);
     load->committed = r == 0;
-    return settle(load, r, error);
+    return keep_failure(load, r, error);
 }
 
 uint64_t load_bytes(const struct load *load)
 {
-    return load->intake.bytes;
+    return load->loading.bytes;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dict/catalog/commit.h"
+#include "loader/detect/file_name.h"
 
 struct load_options {
     enum change change;
@@ -47,6 +48,3 @@ int load_row(struct dictionary *dictionary, const struct span *key, size_t key_c
 /* Fails as load_row would for a row that cannot be read, but commits nothing. */
 int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                    struct span value, struct error *error);
-
-/* The length of a file's name less its data extensions, or 0 if it has none. */
-size_t load_name_stem(const char *file_name);

@@ -1,9 +1,9 @@
 /* A write to keys/KEY, or its removal: a load of one row, in the form that reading it gives. */
-#include "loader/load/column_map.h"
+#include "loader/load/loading.h"
 #include "loader/text/delimited.h"
 
 struct single_row {
-    struct intake intake;
+    struct loading loading;
     struct chunk chunk;
     struct span texts[LIMIT_COLUMNS + 1]; /* the key's parts, then the values as they are shown */
     uint16_t sources[LIMIT_COLUMNS];
@@ -12,7 +12,7 @@ struct single_row {
 static int split_values(struct single_row *row, struct span text, size_t count, struct span *values)
 {
     const struct dialect dialect = {DELIMITER_BYTE, '\t',
-                                    .escapes = reading_has_escapes(row->intake.schema)};
+                                    .escapes = row->loading.reader.source.reading.escapes};
     struct delimited_row cells = {.cells = values, .capacity = count};
     struct error *error = &row->chunk.error;
     struct span rest = text;
@@ -35,11 +35,11 @@ static int split_values(struct single_row *row, struct span text, size_t count, 
 
 static int take_values(struct single_row *row, struct span text)
 {
-    const struct schema *schema = row->intake.schema;
+    const struct schema *schema = row->loading.reader.source.schema;
     size_t count = 0;
 
-    if (text.size > row->intake.row_limit) {
-        format_refuse_long_row(&row->intake, text, &row->chunk.error);
+    if (text.size > row->loading.reader.source.row_limit) {
+        source_refuse_long_row(&row->loading.reader.source, text, &row->chunk.error);
         return -EBADMSG;
     }
     for (size_t i = 0; i < schema->value_count; i++)
@@ -56,15 +56,15 @@ static int take_values(struct single_row *row, struct span text)
 static int put_row(struct single_row *row, const struct span *key, size_t key_count,
                    const struct span *value)
 {
-    struct intake *intake = &row->intake;
+    struct loading *loading = &row->loading;
     struct error *error = &row->chunk.error;
-    struct column_map map;
+    struct column_map *map = &loading->map;
 
     /* A first key with nothing written to it starts a set. */
-    int r = intake_is_bound(intake)
+    int r = source_columns(&loading->reader.source)
                 ? 0
-                : intake_bind(intake, NULL, value && value->size ? 2 : 1, error);
-    const struct schema *schema = intake->schema;
+                : loading_bind(loading, NULL, value && value->size ? 2 : 1, error);
+    const struct schema *schema = loading->reader.source.schema;
 
     if (r < 0)
         return r;
@@ -78,10 +78,11 @@ static int put_row(struct single_row *row, const struct span *key, size_t key_co
     r = value ? take_values(row, *value) : 0;
     if (r < 0)
         return r;
-    column_map_init(&map, schema, intake->options.change, row->sources);
-    map.with_lines = false;
-    r = column_map_put(&map, row->texts, NULL, &row->chunk);
-    return r < 0 ? r : intake_add(intake, buffer_span(&row->chunk.records), 1, error);
+    column_map_init(map, schema, &loading->reader.source.reading, loading->change, row->sources);
+    map->with_lines = false;
+    map->as_shown = true;
+    r = column_map_put(map, row->texts, NULL, &row->chunk);
+    return r < 0 ? r : loading_add(loading, buffer_span(&row->chunk.output), 1, error);
 }
 
 static int take_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
@@ -89,20 +90,20 @@ static int take_row(struct dictionary *dictionary, const struct span *key, size_
 {
     const struct load_options options = {value ? CHANGE_ADD : CHANGE_DELETE, .file_name = "keys"};
     struct single_row row;
-    int r = intake_open(&row.intake, dictionary, &options, error);
+    int r = loading_open(&row.loading, dictionary, &options, NULL, error);
 
     row.chunk =
-        (struct chunk){.records.grant = &row.intake.grant, .scratch.grant = &row.intake.grant};
+        (struct chunk){.output.grant = &row.loading.grant, .scratch.grant = &row.loading.grant};
     if (r == 0) {
         r = put_row(&row, key, key_count, value);
         if (r < 0)
             *error = row.chunk.error;
     }
-    buffer_free(&row.chunk.records);
+    buffer_free(&row.chunk.output);
     arena_free(&row.chunk.scratch);
     if (r == 0 && commit)
-        r = intake_commit(&row.intake, error);
-    intake_close(&row.intake);
+        r = loading_commit(&row.loading, error);
+    loading_close(&row.loading);
     if (r == 0)
         return 0;
     dictionary_counters(dictionary)->failed_loads++;

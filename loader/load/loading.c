@@ -1,153 +1,139 @@
 #include "loader/load/loading.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "dict/catalog/commit.h"
 
-int intake_open(struct intake *intake, struct dictionary *dictionary,
-                const struct load_options *options, struct error *error)
+int loading_open(struct loading *loading, struct dictionary *dictionary,
+                 const struct load_options *options, const struct row_handler *handler,
+                 struct error *error)
 {
     struct engine *engine = dictionary_engine(dictionary);
+    struct source *source = &loading->reader.source;
     CLEANUP(version_unrefp) struct version *version = NULL;
 
-    *intake = (struct intake){
+    *loading = (struct loading){
         .dictionary = dictionary_ref(dictionary),
-        .options = *options,
+        .change = options->change,
         .grant = GRANT(&engine->work),
-        .row_limit = limit_row_size(engine->options.work_mem),
         .started = clock_now(),
+        .reader = {.handler = handler, .pool = engine->pool},
         .schema_lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    intake->options.file_name = NULL;
+    *source = (struct source){
+        .purpose = options->change == CHANGE_DELETE ? PURPOSE_DELETE : PURPOSE_LOAD,
+        .grant = &loading->grant,
+        .row_limit = limit_row_size(engine->options.work_mem),
+        .note = options->note,
+        .context = options->context,
+    };
 
-    int r = intake_begin_file(intake, span_of(options->file_name), error);
+    int r = reader_set_name(&loading->reader, span_of(options->file_name), error);
 
     if (r == 0)
         r = dictionary_pin(dictionary, &version, error);
     if (r != 0)
         return r;
-    intake->original = schema_ref(version->schema);
-    intake->schema = schema_ref(version->schema);
-    intake->keyless =
-        version->rows == 0 && !version->schema->key_declared && !intake_deletes(intake);
-    return reading_init(&intake->reading, intake->original, error);
+    loading->original = schema_ref(version->schema);
+    source->schema = schema_ref(version->schema);
+    source->key_is_guessed =
+        version->rows == 0 && !version->schema->key_declared && !source_deletes(source);
+    return reading_init(&source->reading, loading->original, error);
 }
 
-static void drop_batch(struct intake *intake)
+static void drop_batch(struct loading *loading)
 {
-    batch_free(TAKE(intake->batch));
-    dictionary_counters(intake->dictionary)->loading_rows -= intake->rows;
-    intake->rows = 0;
-    intake->bytes = 0;
-    grant_return_share(&intake->grant);
+    batch_free(TAKE(loading->batch));
+    dictionary_counters(loading->dictionary)->loading_rows -= loading->rows;
+    loading->rows = 0;
+    loading->bytes = 0;
+    grant_return_share(&loading->grant);
 }
 
-void intake_close(struct intake *intake)
+void loading_close(struct loading *loading)
 {
-    if (!intake->dictionary)
+    if (!loading->dictionary)
         return;
-    drop_batch(intake);
-    schema_unrefp(&intake->schema);
-    schema_unrefp(&intake->original);
-    free((char *)intake->options.file_name);
-    dictionary_unref(TAKE(intake->dictionary));
+    reader_close(&loading->reader);
+    drop_batch(loading);
+    schema_unrefp(&loading->reader.source.schema);
+    schema_unrefp(&loading->original);
+    dictionary_unref(TAKE(loading->dictionary));
 }
 
-int intake_begin_file(struct intake *intake, struct span name, struct error *error)
+void loading_set_schema(struct loading *loading, const struct schema *schema)
 {
-    char *copy = strndup(name.data, name.size);
+    HOLD(&loading->schema_lock);
 
-    if (!copy)
-        return error_memory(error);
-    free((char *)intake->options.file_name);
-    intake->options.file_name = copy;
-    intake->name = file_name_parse(copy);
-    return 0;
+    schema_unref(loading->reader.source.schema);
+    loading->reader.source.schema = schema;
 }
 
-void intake_note(const struct intake *intake, const char *format, ...)
-{
-    struct error note;
-    va_list arguments;
-
-    if (!intake->options.note)
-        return;
-    va_start(arguments, format);
-    vsnprintf(note.message, sizeof(note.message), format, arguments);
-    va_end(arguments);
-    error_prefix(&note, 0, "%.*s: ", NAME_MAX, intake->options.file_name);
-    intake->options.note(intake->options.context, note.message);
-}
-
-int intake_bind(struct intake *intake, const struct span *names, size_t count, struct error *error)
+int loading_bind(struct loading *loading, const struct span *names, size_t count,
+                 struct error *error)
 {
     const struct schema *bound;
-    int r = schema_bind(intake->original, names, count, &bound, error);
+    int r = schema_bind(loading->original, names, count, &bound, error);
 
-    if (r < 0)
-        return r;
-
-    HOLD(&intake->schema_lock);
-
-    schema_unref(intake->schema);
-    intake->schema = bound;
-    return 0;
+    if (r == 0)
+        loading_set_schema(loading, bound);
+    return r;
 }
 
-const struct schema *intake_schema(struct intake *intake)
+const struct schema *loading_schema(struct loading *loading)
 {
-    HOLD(&intake->schema_lock);
+    HOLD(&loading->schema_lock);
 
-    return schema_ref(intake->schema);
+    return schema_ref(loading->reader.source.schema);
 }
 
-int intake_batch(struct intake *intake, enum origin origin, struct error *error)
+int loading_batch(struct loading *loading, enum origin origin, struct error *error)
 {
-    if (intake->files > 1 && (origin == ORIGIN_SNAPSHOT || intake->origin == ORIGIN_SNAPSHOT))
+    if (loading->reader.files > 1 &&
+        (origin == ORIGIN_SNAPSHOT || loading->origin == ORIGIN_SNAPSHOT))
         return error_set(error, -EBADMSG, "a snapshot must be the only file of its load");
-    if (intake->batch)
+    if (loading->batch)
         return 0;
-    intake->origin = origin;
-    return commit_new_batch(intake->dictionary, intake->options.change, origin, &intake->grant,
-                     &intake->batch, error);
+    loading->origin = origin;
+    return commit_new_batch(loading->dictionary, loading->change, origin, &loading->grant,
+                            &loading->batch, error);
 }
 
-void intake_count(struct intake *intake, uint64_t rows)
+void loading_count(struct loading *loading, uint64_t rows)
 {
-    intake->rows += rows;
-    intake->bytes = batch_bytes(intake->batch);
-    dictionary_counters(intake->dictionary)->loading_rows += rows;
+    loading->rows += rows;
+    loading->bytes = batch_bytes(loading->batch);
+    dictionary_counters(loading->dictionary)->loading_rows += rows;
 }
 
-int intake_add(struct intake *intake, struct span records, uint64_t rows, struct error *error)
+int loading_add(struct loading *loading, struct span records, uint64_t rows, struct error *error)
 {
     /* With no columns there is nothing to delete, and a list of keys must not decide them. */
-    if (rows == 0 || (intake_deletes(intake) && intake->original->naming == NAMING_UNBOUND))
+    if (rows == 0 ||
+        (source_deletes(&loading->reader.source) && loading->original->naming == NAMING_UNBOUND))
         return 0;
 
-    int r = intake_batch(intake, ORIGIN_FILE, error);
+    int r = loading_batch(loading, ORIGIN_FILE, error);
 
     if (r == 0)
-        r = batch_add(intake->batch, intake->schema, records, error);
+        r = batch_add(loading->batch, loading->reader.source.schema, records, error);
     if (r == 0)
-        intake_count(intake, rows);
+        loading_count(loading, rows);
     return r;
 }
 
-int intake_park(struct intake *intake, struct error *error)
+int loading_park(struct loading *loading, struct error *error)
 {
-    int r = batch_park(intake->batch, error);
+    int r = batch_park(loading->batch, error);
 
-    intake->bytes = batch_bytes(intake->batch);
-    grant_return_share(&intake->grant);
+    loading->bytes = batch_bytes(loading->batch);
+    grant_return_share(&loading->grant);
     return r;
 }
 
-int intake_refuse_key(const struct intake *intake, const char *unfit, struct error *error)
+int loading_refuse_key(const struct loading *loading, const char *unfit, struct error *error)
 {
-    const char *better = intake->suggestion.text;
+    const char *better = loading->suggestion.text;
 
     return error_set(error, -EBADMSG,
                      "the first column does not look like the key: %s. Name the key in the "
@@ -155,7 +141,7 @@ int intake_refuse_key(const struct intake *intake, const char *unfit, struct err
                      unfit, *better ? ", perhaps `key " : "", better, *better ? "`" : "");
 }
 
-static void note_result(const struct intake *intake, const struct load_figures *figures)
+static void note_result(const struct loading *loading, const struct load_figures *figures)
 {
     static const char *const verbs[] = {
         [CHANGE_ADD] = "loaded",
@@ -163,10 +149,10 @@ static void note_result(const struct intake *intake, const struct load_figures *
         [CHANGE_DELETE] = "deleted the keys of",
     };
 
-    intake_note(intake,
+    source_note(&loading->reader.source,
                 "%s %" PRIu64 " row%s in %.3f s: %" PRIu64 " duplicate%s, %" PRIu64 " skipped",
-                verbs[intake->options.change], figures->rows, figures->rows == 1 ? "" : "s",
-                (double)(clock_now() - intake->started) / SECOND, figures->duplicates,
+                verbs[loading->change], figures->rows, figures->rows == 1 ? "" : "s",
+                (double)(clock_now() - loading->started) / SECOND, figures->duplicates,
                 figures->duplicates == 1 ? "" : "s", figures->skipped);
 }
 
@@ -179,28 +165,31 @@ static int check_key(const struct commit *commit, struct error *error)
         return 0;
     error_set(&unfit, 0, "%" PRIu64 " of %" PRIu64 " rows would be overwritten",
               commit->figures.duplicates, commit->figures.rows);
-    return intake_refuse_key(commit->context, unfit.message, error);
+    return loading_refuse_key(commit->context, unfit.message, error);
 }
 
-int intake_commit(struct intake *intake, struct error *error)
+int loading_commit(struct loading *loading, struct error *error)
 {
     struct commit commit = {
-        .dictionary = intake->dictionary,
-        .schema = intake->schema,
-        .started = intake->started,
-        .skipped = intake->skipped,
-        .approve = intake->origin == ORIGIN_FILE && intake_may_doubt_key(intake) ? check_key : NULL,
-        .context = intake,
+        .dictionary = loading->dictionary,
+        .schema = loading->reader.source.schema,
+        .started = loading->started,
+        .skipped = loading->reader.skipped,
+        .approve = loading->origin == ORIGIN_FILE && source_may_doubt_key(&loading->reader.source)
+                       ? check_key
+                       : NULL,
+        .context = loading,
     };
-    int r = intake_deletes(intake) ? 0 : dictionary_check_room(intake->dictionary, 0, error);
+    int r =
+        loading->change == CHANGE_DELETE ? 0 : dictionary_check_room(loading->dictionary, 0, error);
 
     if (r == 0)
-        r = intake_batch(intake, intake->origin, error);
-    commit.batch = intake->batch;
+        r = loading_batch(loading, loading->origin, error);
+    commit.batch = loading->batch;
     if (r == 0)
         r = commit_publish(&commit, error);
-    drop_batch(intake);
+    drop_batch(loading);
     if (r == 0)
-        note_result(intake, &commit.figures);
+        note_result(loading, &commit.figures);
     return r;
 }

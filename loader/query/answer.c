@@ -7,8 +7,9 @@
 #define HUGE_PAGE (2 * MIB)
 #define MOST_GROWTH (32 * MIB)
 
-/* One answer borrows at most this part of work_mem, since loads are faster for borrowing too. */
-#define WORK_MEM_PARTS 3
+/* One answer borrows at most one such share of work_mem, since loads are faster for borrowing too.
+ */
+#define WORK_MEM_SHARES 3
 
 void answer_init(struct answer *answer, struct engine *engine)
 {
@@ -34,7 +35,7 @@ static bool grow_head(struct answer *answer, size_t needed)
     size_t old = answer->head_capacity, capacity = MAX(needed, old + MIN(old / 2, MOST_GROWTH));
 
     capacity = capacity > HUGE_PAGE ? roundup(capacity, HUGE_PAGE) : whole_pages(capacity);
-    if (capacity > answer->grant.budget->limit / WORK_MEM_PARTS ||
+    if (capacity > answer->grant.budget->limit / WORK_MEM_SHARES ||
         !grant_borrow(&answer->grant, capacity - old))
         return false;
 

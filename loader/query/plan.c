@@ -1,184 +1,265 @@
 #include "loader/query/plan.h"
 
-#include "loader/detect/file_name.h"
+#include "loader/detect/key_name.h"
+#include "loader/detect/question.h"
+#include "loader/query/reply.h"
 #include "loader/write/render.h"
 
-static const struct query_format *format_of(enum extension extension)
+static void *allocate(struct plan *plan, size_t count, size_t size)
 {
-    static const struct query_format *const formats[] = {
-        [EXTENSION_CSV] = &query_csv,
-        [EXTENSION_JSON] = &query_json,
-        [EXTENSION_JSON_LINES] = &query_json,
-    };
+    char *room = arena_alloc(&plan->arena, (count + 1) * size);
 
-    return extension < ARRAY_SIZE(formats) && formats[extension] ? formats[extension]
-                                                                 : &query_plain;
+    return room ? room + -(uintptr_t)room % size : NULL;
 }
 
-static void put_membership(const struct question *question, bool member, struct buffer *out)
+static const struct column *find_value(const struct schema *schema, struct span name)
 {
-    buffer_put_byte(out, question->notation.separator);
-    if (question->notation.objects)
-        notation_put_name(&question->notation, reply_name(question->schema, 0), out);
-    buffer_put_byte(out, member ? '1' : '0');
+    const struct column *found = NULL;
+
+    for (size_t i = 0; i < schema->value_count; i++) {
+        struct span own = span_of(schema->values[i]->name);
+
+        if (span_equal(own, name) || (!found && spelling_alike(own, name)))
+            found = schema->values[i];
+    }
+    return found;
 }
 
-static void put_ending(const struct notation *notation, struct buffer *out)
+static int refuse_value(const struct schema *schema, struct span name, struct error *error)
 {
-    if (notation->objects)
-        buffer_put_byte(out, '}');
-    buffer_put_byte(out, '\n');
+    struct suggestion nearest = {.wrong = name};
+
+    for (size_t i = 0; i < schema->value_count; i++)
+        suggestion_offer(&nearest, schema->values[i]->name);
+    if (!nearest.word)
+        return error_set(error, -EINVAL, "the dictionary is a set, with no values to choose from");
+    return error_set(error, -EINVAL, "the dictionary has no value column %s; the nearest is %s",
+                     excerpt(name).text, excerpt(span_of(nearest.word)).text);
 }
 
-/* A default is any text, but in a column of numbers one that is a number needs no quotes. */
-static void put_default(const struct notation *notation, const struct column *column,
-                        struct buffer *out)
+static int choose_values(struct plan *plan, struct span list, struct error *error)
 {
-    CLEANUP(arena_free) struct arena scratch = {.grant = out->grant};
-    struct cell cell = CELL_EMPTY;
-    struct error ignored;
+    for (bool more = true; more;) {
+        /* A name may itself have commas. */
+        const char *comma =
+            find_value(plan->schema, list) ? NULL : memchr(list.data, ',', list.size);
+        struct span name = comma ? span_between(list.data, comma) : list;
 
-    buffer_put_byte(out, notation->separator);
-    if (notation->objects)
-        notation_put_name(notation, column->name, out);
-    if (!column->fallback.data ||
-        (notation->objects &&
-         column_parse(column, column->fallback, &scratch, &cell, &ignored) == 0))
-        notation_put_cell(notation, column, cell, false, out);
-    else
-        notation_put_text(notation, column->fallback, out);
+        if (!(plan->values[plan->value_count++] = find_value(plan->schema, name)))
+            return refuse_value(plan->schema, name, error);
+        more = comma;
+        list = span_from(list, name.size + more);
+    }
+    return 0;
 }
 
-static void put_miss(const struct question *question, struct buffer *out)
+static int name_values(struct plan *plan, struct error *error)
 {
-    const struct schema *schema = question->schema;
+    struct span prefix = span_of(plan->options->prefix ?: "");
 
-    if (question->keep_hits && schema->value_count == 0)
-        put_membership(question, false, out);
-    for (size_t i = 0; question->keep_hits && i < schema->value_count; i++)
-        put_default(&question->notation, schema->values[i], out);
-    put_ending(&question->notation, out);
+    for (size_t i = 0; i < MAX(plan->value_count, 1); i++) {
+        const char *own = plan->value_count ? plan->values[i]->name : "found";
+        char *name = arena_alloc(&plan->arena, prefix.size + strlen(own) + 1);
+
+        if (!name)
+            return error_memory(error);
+        stpcpy(mempcpy(name, prefix.data, prefix.size), own);
+        plan->names[i] = name;
+    }
+    return 0;
 }
 
-int question_init(struct question *question, const struct schema *schema, const char *file_name,
-                  struct grant *grant, struct error *error)
+static int check_options(const struct plan *plan, struct error *error)
 {
-    struct file_name name = file_name_parse(file_name);
-    const struct query_format *format = format_of(name.extension);
+    const struct join_options *options = plan->options;
 
-    *question = (struct question){
-        .format = format,
+    if (options->only_hits && options->only_misses)
+        return error_set(error, -EINVAL, "only the hits or only the misses can be kept, not both");
+    if (options->on_count > 0 && options->on_count != plan->width)
+        return error_set(error, -EINVAL, "a lookup takes %zu column(s), but --on gives %zu",
+                         plan->width, options->on_count);
+    for (size_t part = 0; part < options->on_count; part++)
+        if (key_name_number(plan->source, part) > LIMIT_COLUMNS || !strcmp(options->on[part], "0"))
+            return error_set(error, -EINVAL, "columns are numbered from 1 to %d", LIMIT_COLUMNS);
+    return 0;
+}
+
+int plan_init(struct plan *plan, const struct source *source, const struct join_options *options,
+              struct error *error)
+{
+    const struct schema *schema = source->schema;
+    size_t most = 1 + (options->values ? strlen(options->values) : schema->value_count);
+
+    *plan = (struct plan){
+        .options = options,
+        .source = source,
         .schema = schema,
         .width = probe_width(schema),
-        .keep_hits = !strcasestr(file_name, ".misses"),
-        .keep_misses = !strcasestr(file_name, ".hits"),
-        .header = name.header,
-        .notation = format->notation ? *format->notation : *render_tsv_notation(schema),
-        .dialect = format->dialect,
-        .places.grant = grant,
-        .miss.grant = grant,
+        .keep_hits = !options->only_misses,
+        .keep_misses = !options->only_hits,
+        .miss.grant = source->grant,
+        .arena.grant = source->grant,
     };
-    if (!question->keep_hits && !question->keep_misses)
-        return error_set(error, -EINVAL, "a query's name cannot have both .hits and .misses");
-    return 0;
+    plan->values = allocate(plan, most, sizeof(*plan->values));
+    plan->names = allocate(plan, most, sizeof(*plan->names));
+    plan->places = allocate(plan, plan->width, sizeof(*plan->places));
+    if (plan->arena.failed)
+        return error_memory(error);
+    for (; !options->values && plan->value_count < schema->value_count; plan->value_count++)
+        plan->values[plan->value_count] = schema->values[plan->value_count];
+
+    int r = check_options(plan, error);
+
+    if (r == 0 && options->values)
+        r = choose_values(plan, span_of(options->values), error);
+    return r < 0 ? r : name_values(plan, error);
 }
 
-void question_free(struct question *question)
+void plan_free(struct plan *plan)
 {
-    buffer_free(&question->places);
-    buffer_free(&question->miss);
+    buffer_free(&plan->miss);
+    arena_free(&plan->arena);
 }
 
-/* Every line of such a file would quietly miss. */
-static int refuse_foreign(struct span text, struct error *error)
+static int refuse_column(const struct plan *plan, const struct candidate *best, size_t part,
+                         struct error *error)
 {
-    static const struct {
-        const char *magic, *what;
-    } foreign[] = {
-        {"\x1f\x8b", "compressed with gzip"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd"},
-        {"\xff\xfe", "in UTF-16"},
-        {"\xfe\xff", "in UTF-16"},
-    };
+    const struct source *source = plan->source;
+    struct excerpt name = excerpt(span_of(key_name(source, part))), row = excerpt(best->first.text);
 
-    for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
-        if (span_starts_with(text, span_of(foreign[i].magic)))
-            return error_set(error, -EBADMSG, "a query must be plain UTF-8, but this one is %s",
-                             foreign[i].what);
-    return 0;
+    if (source->purpose == PURPOSE_QUERY)
+        return error_set(error, -EBADMSG,
+                         "%s has no column %s for the key; without a header, put the key first "
+                         "and .noheader. in the query's name",
+                         row.text, name.text);
+    if (plan->places[part] < LIMIT_COLUMNS)
+        return error_set(error, -EINVAL, "the first row has no column %zu: %s",
+                         plan->places[part] + 1, row.text);
+    return error_set(error, -EINVAL, "no column is named %s; the first row is %s%s", name.text,
+                     row.text, source->on_count ? "" : ", so give the columns with --on");
 }
 
-int question_open(struct question *question, struct span *text, struct buffer *out,
-                  struct error *error)
+/* A query's table has the key's names, or nothing but its columns. A join's starts with them. */
+static int place_key(struct plan *plan, const struct candidate *best, struct error *error)
 {
-    int r = refuse_foreign(*text, error);
+    const struct source *source = plan->source;
+    const struct sample *first = &best->sample;
+    bool csv = source->purpose == PURPOSE_QUERY && source->name.extension == EXTENSION_CSV;
+    bool by_name = best->verdict.header && key_names_found(source, first->cells, first->width) > 0;
 
-    if (span_starts_with(*text, UTF8_BOM))
-        *text = span_from(*text, UTF8_BOM.size);
-    if (r == 0 && question->format->open) {
-        while (text->size > 0 && is_line_end(*text->data))
-            *text = span_from(*text, 1);
-        if (delimited_whole(&question->dialect, *text) == 0)
-            return 0;
-        r = question->format->open(question, text, out, error);
+    by_name |= csv && source->name.header != CHOICE_NO && best->first.count != plan->width;
+    for (size_t part = 0; part < plan->width; part++) {
+        size_t number = key_name_number(source, part), *place = &plan->places[part];
+
+        *place = number ? number - 1 : part;
+        if (!number && (by_name || source->on_count)) {
+            *place = key_name_find(source, part, first->cells, first->width);
+            *place = *place < first->width && best->verdict.header ? *place : LIMIT_COLUMNS;
+        }
+        if (*place == LIMIT_COLUMNS ||
+            (*place >= best->first.count && best->dialect.kind != DELIMITER_BLANKS &&
+             (csv || source->purpose == PURPOSE_JOIN)))
+            return refuse_column(plan, best, part, error);
     }
+    return 0;
+}
+
+/* Values are quoted if the rows may be, and otherwise escaped as in TSV. */
+static void choose_notation(struct plan *plan, const struct dialect *dialect)
+{
+    char own = (char)(dialect->kind == DELIMITER_BYTE     ? dialect->delimiter
+                      : dialect->kind == DELIMITER_BLANKS ? ' '
+                                                          : '\t');
+    char separator = (char)(plan->options->output_delimiter ?: own);
+    bool quotes = separator == own ? dialect->quotes && !plan->list : separator != '\t';
+
+    plan->notation = quotes ? notation_csv : *render_tsv_notation(plan->schema);
+    plan->notation.separator = separator;
+    plan->odd_separator = quotes && !strchr(",;|\t", separator);
+    plan->redelimits = separator != own;
+    plan->input = *dialect;
+}
+
+static const char *advise_on_list(const struct file_table *table, const struct candidate *best)
+{
+    struct span line = best->first.text;
+
+    for (const char *at = ",;|"; best->rows > 1 && best->split == 0 && *at; at++)
+        if (memchr(line.data, *at, line.size))
+            return "each line was taken whole. For a table, name the file .csv, or give it a "
+                   "header that names the key";
+    return table->advice && best->rows > 1 ? "each line was taken whole; a key ends at a tab"
+                                           : NULL;
+}
+
+static void shape_rows(struct plan *plan, struct file_table *table, const struct candidate *best)
+{
+    const struct source *source = plan->source;
+    bool csv = source->purpose == PURPOSE_QUERY && source->name.extension == EXTENSION_CSV;
+
+    plan->fills = (best->verdict.header || csv) && table->dialect.kind == DELIMITER_BYTE;
+    plan->keeps_blanks = table->keeps_blanks = source->purpose == PURPOSE_JOIN;
+    table->pads = true;
+    table->cuts = !plan->fills;
+    for (size_t part = 0; !plan->list && part < plan->width; part++)
+        table->width = MAX(table->width, plan->places[part] + 1);
+    if (plan->list) {
+        plan->advice = advise_on_list(table, best);
+        table->dialect = (struct dialect){.kind = DELIMITER_NONE};
+    }
+}
+
+static int open_delimited(struct plan *plan, struct file_table *table,
+                          const struct heading *heading, struct buffer *out, struct error *error)
+{
+    const struct sniffed *sniffed = &heading->sniffed;
+    const struct candidate *best = &sniffed->best;
+    const struct source *source = plan->source;
+    int r = best->rows > 0 ? place_key(plan, best, error) : 0;
+
     if (r < 0)
         return r;
-    put_miss(question, &question->miss);
-    return question->miss.failed || out->failed ? error_memory(error) : 1;
+    plan->list = sniffed->list;
+    plan->has_second =
+        plan->width > 0 && (question_second_dialect(source, sniffed, &plan->second) ||
+                            (plan->list && source->load_reading.line_format));
+    table->dialect.width = plan->second.width = 0; /* no cell takes the rest of the line */
+    choose_notation(plan, &table->dialect);
+    shape_rows(plan, table, best);
+    if (plan->keeps_blanks && plan->keep_hits && plan->keep_misses &&
+        !scan_trim(sniffed->preamble).size)
+        for (uint64_t line = scan_count_lines(sniffed->preamble); line > 0; line--)
+            buffer_put_byte(out, '\n');
+    if (best->verdict.header)
+        reply_header(plan, best->header, out);
+    return 0;
 }
 
-/* Most texts are short, and a copy of fixed size needs no call. Both sides have slack for it. */
-ALWAYS_INLINE void put_short(struct buffer *out, struct span text)
+static int open_json(struct plan *plan, const struct file_table *table, struct error *error)
 {
-    char *room = buffer_extend(out, text.size);
+    const struct join_options *options = plan->options;
+    int misuse = options->purpose == PURPOSE_JOIN ? -EINVAL : -EBADMSG;
 
-    if (LIKELY(room && text.size <= SLACK))
-        memcpy(room, text.data, SLACK);
-    else if (room)
-        memcpy(room, text.data, text.size);
+    plan->notation = notation_json;
+    if (options->output_delimiter)
+        return error_set(error, misuse, "the input is JSON, which has no delimiter to change");
+    for (size_t part = 0; part < options->on_count; part++)
+        if (key_name_number(plan->source, part))
+            return error_set(error, misuse, "the input is JSON, so --on takes the name of a field");
+    if (table->width > 0 && plan->width != 1)
+        return error_set(error, misuse, "a lookup takes %zu fields, so each row must be an object",
+                         plan->width);
+    return 0;
 }
 
-ALWAYS_INLINE void put_hit(const struct question *question, const struct hit *hit,
-                           const struct cell *first, struct buffer *out)
+int plan_open(struct plan *plan, struct file_table *table, const struct heading *heading,
+              struct buffer *out, struct error *error)
 {
-    const struct schema *schema = question->schema;
-    ARENA_ON_STACK(scratch, out->grant);
+    int r = table->format == &format_json ? open_json(plan, table, error)
+                                          : open_delimited(plan, table, heading, out, error);
 
-    if (schema->value_count == 0)
-        put_membership(question, true, out);
-    for (size_t i = 0; i < schema->value_count; i++) {
-        const struct column *column = schema->values[i];
-
-        buffer_put_byte(out, question->notation.separator);
-        notation_put_field(&question->notation, column,
-                           i ? hit_value(hit, column->slot, &scratch) : *first, false, out);
-    }
-    out->failed |= scratch.failed;
-    put_ending(&question->notation, out);
-}
-
-/* In an object that has no fields, the first value follows no comma. */
-ALWAYS_INLINE struct span miss_after(const struct question *question, struct span line)
-{
-    bool first = question->notation.objects && question->keep_hits && line.size == 1;
-
-    return span_from(buffer_span(&question->miss), first);
-}
-
-size_t question_answer(const struct question *question, const struct sheet *sheet, size_t next,
-                       size_t enough, struct buffer *out)
-{
-    for (; next < sheet->count && out->size < enough; next++) {
-        const struct hit *hit = &sheet->hits[next];
-
-        if (!(hit->shard ? question->keep_hits : question->keep_misses))
-            continue;
-        put_short(out, sheet->lines[next]);
-        if (hit->shard)
-            put_hit(question, hit, &sheet->firsts[next], out);
-        else
-            put_short(out, miss_after(question, sheet->lines[next]));
-    }
-    return next;
+    if (r < 0)
+        return r;
+    reply_miss(plan, &plan->miss);
+    return plan->miss.failed || out->failed ? error_memory(error) : 0;
 }

@@ -1,23 +1,46 @@
-/* What a query asks, and the answers to its lines. */
+/* What holds for all rows of a join: where each has its key, and how its answer is spelled. */
 #pragma once
 
-#include "loader/query/query_format.h"
+#include "loader/query/join.h"
+#include "loader/read/format.h"
+#include "loader/write/notation.h"
 
-/* The name chooses the format and which lines are kept. Borrows the schema. */
-int question_init(struct question *question, const struct schema *schema, const char *file_name,
-                  struct grant *grant, struct error *error);
-void question_free(struct question *question);
+struct plan {
+    const struct join_options *options;
+    const struct source *source;
+    const struct schema *schema;
+    size_t width; /* of a probe; 0 while the schema is unbound, when everything misses */
+    bool keep_hits, keep_misses;
 
-/*
- * Takes whatever precedes the first key off `text`, and answers any header. `text` is the first
- * lines, and need not end with a whole one. Returns 1, or 0 if it was blank and more is needed.
- */
-int question_open(struct question *question, struct span *text, struct buffer *out,
-                  struct error *error);
+    /* The columns that are added, and their names. A set has one name and no column. */
+    size_t value_count;
+    const struct column **values;
+    const char **names;
 
-/*
- * Appends the answers to a sheet's lines from `next` on, until `out` holds `enough` bytes. Returns
- * the line to go on from.
- */
-size_t question_answer(const struct question *question, const struct sheet *sheet, size_t next,
-                       size_t enough, struct buffer *out);
+    /* The rest is set when the table is opened. */
+    bool list;      /* each line starts with its key */
+    size_t *places; /* otherwise, the cell of each text of a probe */
+    bool fills; /* rows are brought to the table's width, so that values land under their names */
+    bool keeps_blanks; /* a blank line is copied, and is no key */
+
+    bool has_second; /* see question_second_dialect */
+    struct dialect second;
+
+    struct notation notation;
+    bool odd_separator;   /* the notation would not quote a value that holds it */
+    struct dialect input; /* to split rows again, if `redelimits` */
+    bool redelimits;
+    struct buffer miss; /* what follows a row that missed */
+    const char *advice; /* on why every row might miss, or NULL */
+
+    struct arena arena;
+};
+
+/* Borrows all its arguments. After a failure too, the plan must be freed. */
+int plan_init(struct plan *plan, const struct source *source, const struct join_options *options,
+              struct error *error);
+void plan_free(struct plan *plan);
+
+/* Finds the key's cells, and appends the answer to whatever precedes the first row. */
+int plan_open(struct plan *plan, struct file_table *table, const struct heading *heading,
+              struct buffer *out, struct error *error);

@@ -8,9 +8,15 @@
 
 struct query;
 
+/* Hears lines for the log, one at a time but on any thread. */
+struct query_log {
+    void (*note)(void *context, const char *message);
+    void *context;
+};
+
 /* Pins the current version and reserves memory. The name chooses format and filter. */
-int query_new(struct dictionary *dictionary, const char *file_name, struct query **result,
-              struct error *error);
+int query_new(struct dictionary *dictionary, const char *file_name, struct query_log log,
+              struct query **result, struct error *error);
 void query_free(struct query *query);
 DEFINE_CLEANUP(struct query *, query_free)
 

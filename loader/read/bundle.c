@@ -1,4 +1,5 @@
-/* Unpacks a bundle: each of its files gets a chain of sinks of its own, and all share the batch. */
+/* Unpacks a bundle: each of its files gets a chain of sinks of its own, and all share the handler.
+ */
 #include "loader/read/bundle.h"
 
 #include "loader/read/sink.h"
@@ -24,11 +25,11 @@ static int end_file(struct bundle *bundle, struct error *error)
 
 static int begin_file(struct bundle *bundle, struct error *error)
 {
-    struct intake *intake = bundle->sink.intake;
-    int r = intake_begin_file(intake, (struct span){bundle->name, bundle->name_size}, error);
+    struct reader *reader = bundle->sink.reader;
+    int r = reader_set_name(reader, (struct span){bundle->name, bundle->name_size}, error);
 
-    intake->files++;
-    return r < 0 ? r : sink_peek(intake, decompress_choose, &bundle->sink.next, error);
+    reader->files++;
+    return r < 0 ? r : sink_peek(reader, decompress_choose, &bundle->sink.next, error);
 }
 
 static int begin_frame(struct bundle *bundle, struct error *error)
@@ -92,14 +93,14 @@ static int bundle_end(struct sink *sink, struct error *error)
     return error_set(error, -EBADMSG, "the bundle of files is cut off");
 }
 
-int bundle_choose(struct intake *intake, struct span *head, struct sink **place,
+int bundle_choose(struct reader *reader, struct span *head, struct sink **place,
                   struct error *error)
 {
     static const struct sink_operations operations = {sizeof(struct bundle), bundle_write,
                                                       bundle_end, NULL};
 
     if (!span_starts_with(*head, SPAN(BUNDLE_MAGIC)))
-        return decompress_choose(intake, head, place, error);
+        return decompress_choose(reader, head, place, error);
     *head = span_from(*head, strlen(BUNDLE_MAGIC));
-    return sink_new(intake, &operations, place) ? 0 : error_memory(error);
+    return sink_new(reader, &operations, place) ? 0 : error_memory(error);
 }

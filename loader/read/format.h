@@ -1,86 +1,101 @@
 /*
- * A format turns text into records. It is opened on the start of the file, then cuts the text into
- * chunks of whole rows on one thread, and parses the chunks on many.
- *
- * Parsing stops at anything that must happen in file order: a bad row, a line for the log, a new
- * column. It resumes when the chunk's turn to be delivered has come.
+ * A format turns text into rows. It is opened on the start of the file, then cuts the text into
+ * chunks of whole rows on one thread, and takes the rows off the chunks on many.
  */
 #pragma once
 
-#include "loader/load/loading.h"
-#include "loader/text/scan.h"
+#include "loader/detect/json_shape.h"
+#include "loader/detect/sniff.h"
+#include "loader/read/chunk.h"
 
-/* The start of a file. Its size depends on nothing but the file's bytes. */
-struct preview {
-    struct span text;
-    bool whole;  /* the file ends here */
-    bool utmost; /* no larger preview is to be had */
-    size_t used; /* set by the format: what lies before the first row */
+/* How one file holds its rows. It does not change once the first chunk has been cut. */
+struct file_table {
+    const struct format *format;
+    const struct source *source;
+    size_t width; /* the cells of a row; 0 if its rows are objects, or it has none */
+
+    /* Of delimited text. A handler may change these and `width` when it opens the table. */
+    struct dialect dialect;
+    bool pads, cuts;    /* rows of other widths are taken too */
+    bool keeps_blanks;  /* an empty line is a row */
+    const char *advice; /* on lines that were not split, or NULL */
+
+    struct json_shape shape;
 };
 
-struct chunk {
-    struct buffer text;
-    struct span rest; /* of the text, yet to be parsed */
-    bool last;        /* of the file */
-    bool in_turn;     /* all earlier chunks have been delivered, and no later one has */
-    bool closed;      /* the mark that ends the file, in a format that has one, has been parsed */
-
-    struct buffer records;
-    size_t
-        records_most; /* parsing pauses past this, as records can be far larger than their text */
-    uint64_t rows;
-    struct arena scratch;
-
-    struct span filled;  /* from the start of the first row to the end of the latest */
-    const char *place;   /* of a failure */
-    const char *counted; /* some place in the text, and its line */
-    uint64_t line;
-
-    size_t utf8_size; /* how much of the text is UTF-8 */
-    int status;       /* of the last parse */
-    struct error error;
+/* What opening a table has found out besides, for the handler's `open`. */
+struct heading {
+    const struct preview *preview;
+    struct arena *arena;    /* which lasts as long */
+    struct sniffed sniffed; /* of delimited text */
+    uint64_t line;          /* of the first row, if a fault of the handler's would lie there */
 };
 
-/* Besides 0 and the negative errnos, of which -EBADMSG is a bad row that could be skipped. */
-#define FORMAT_AGAIN 1          /* open: with a larger preview. parse: in the chunk's turn. */
-#define FORMAT_BROKEN (-EPROTO) /* parse: bad input that cannot be skipped */
+struct row {
+    struct span text; /* as written */
+    struct span
+        *cells;       /* set by the caller: room for the table's width, and 2. NULL data is null. */
+    size_t count;     /* the cells that the text has, before any padding or cutting */
+    const bool *bare; /* which of them JSON gave without quotes, or NULL */
+    const struct json_object *object; /* in place of cells, or NULL */
+};
 
 struct format {
-    size_t size; /* of its state, which starts zeroed */
-    bool (*claims)(const struct intake *intake, struct span preview); /* NULL in the last one */
-    int (*open)(void *state, struct intake *intake, struct preview *preview, struct error *error);
+    bool (*claims)(const struct source *source,
+                   const struct preview *preview); /* NULL in the last */
+
+    /* Fills in the table and sets preview->used, or returns READ_AGAIN. */
+    int (*open)(struct file_table *table, struct preview *preview, struct heading *heading,
+                struct error *error);
 
     /* The size of the whole rows at the start of a text that may go on. */
-    size_t (*cut)(const void *state, struct span text);
+    size_t (*cut)(const struct file_table *table, struct span text);
 
-    /* Takes rows off chunk->rest, a bad one too, and appends their records. */
-    int (*parse)(void *state, struct intake *intake, struct chunk *chunk);
+    /* Takes the next row off a chunk, even a bad one. Returns 1, 0 at its end, or an errno. */
+    int (*take)(const struct file_table *table, struct chunk *chunk, struct row *row);
 };
 
-extern const struct format format_json, format_delimited;
+extern const struct format format_json, format_lines, format_delimited;
 
-/* The line of a place in the text. Fast for places that rise. */
-static inline uint64_t chunk_line(struct chunk *chunk, const char *place)
+/*
+ * Most delimited rows need no `take`. A handler's loop may split them with this, which returns
+ * where the next row starts; or NULL to leave a row to `take`, as it could be blank or too long.
+ * The rules are passed by value, so that no store in that loop can be thought to change them.
+ */
+struct plain_rules {
+    char delimiter, special;
+    size_t row_most;
+    const char *end;
+};
+
+ALWAYS_INLINE const char *plain_split(struct plain_rules rules, const char *row, struct span *cells,
+                                      size_t width)
 {
-    if (place >= chunk->counted)
-        chunk->line += scan_count_lines(span_between(chunk->counted, place));
-    else
-        chunk->line -= scan_count_lines(span_between(place, chunk->counted));
-    chunk->counted = place;
-    return chunk->line;
+    const char *next =
+        delimited_split_plain(row, rules.end, rules.delimiter, rules.special, cells, width);
+
+    if (UNLIKELY(!next || *row == rules.delimiter || (width == 1 && is_space(*row))))
+        return NULL;
+    return LIKELY((size_t)(next - row) <= rules.row_most) ? next : NULL;
 }
 
-/* Records that rows, good or bad, lay between `start` and the rest of the chunk. */
-static inline void chunk_took_rows(struct chunk *chunk, const char *start)
+/* Whether plain_split suits a table at all. */
+static inline bool table_is_plain(const struct file_table *table)
 {
-    chunk->place = start;
-    chunk->filled = span_between(chunk->filled.data ? chunk->filled.data : start, chunk->rest.data);
+    return table->format == &format_delimited && table->width > 0 &&
+           dialect_is_plain(&table->dialect) &&
+           (table->dialect.kind == DELIMITER_BYTE || table->width == 1);
 }
 
-static inline bool chunk_is_full(const struct chunk *chunk)
+static inline struct plain_rules plain_rules(const struct file_table *table,
+                                             const struct chunk *chunk)
 {
-    return chunk->records.size + chunk->scratch.used > chunk->records_most;
-}
+    const struct dialect *dialect = &table->dialect;
 
-/* Returns FORMAT_BROKEN, with a message that names the limit on a row. */
-int format_refuse_long_row(const struct intake *intake, struct span row, struct error *error);
+    return (struct plain_rules){
+        .delimiter = (char)(dialect->kind == DELIMITER_BYTE ? dialect->delimiter : '\n'),
+        .special = dialect_special(dialect),
+        .row_most = MIN(LIMIT_KEY_SIZE, table->source->row_limit),
+        .end = chunk->rest.data + chunk->rest.size,
+    };
+}

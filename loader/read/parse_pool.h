@@ -1,16 +1,15 @@
-/* A parsers parses the chunks of one file on all cores, and adds their rows to the batch in order.
- */
+/* Has the handler parse the chunks of one file on all cores, and deliver them in order. */
 #pragma once
 
-#include "loader/read/format.h"
+#include "loader/read/reader.h"
 
 struct parse_pool;
 
 /* How much text to give it at a time. */
-size_t parse_pool_chunk_size(struct intake *intake);
+size_t parse_pool_chunk_size(const struct reader *reader);
 
-/* Borrows the format's state. */
-int parse_pool_new(struct intake *intake, const struct format *format, void *state,
+/* Borrows the table. */
+int parse_pool_new(struct reader *reader, const struct file_table *table,
                    struct parse_pool **result, struct error *error);
 void parse_pool_free(struct parse_pool *parsers);
 
@@ -18,5 +17,5 @@ void parse_pool_free(struct parse_pool *parsers);
 int parse_pool_submit(struct parse_pool *parsers, struct buffer *text, size_t size, uint64_t line,
                       bool last, struct error *error);
 
-/* Returns when all that was submitted is in the batch. */
+/* Returns when all that was submitted has been delivered. */
 int parse_pool_drain(struct parse_pool *parsers, struct error *error);

@@ -21,14 +21,14 @@ struct pipeline {
 
 static void deliver_next(struct pipeline *pipeline)
 {
-    size_t slot = pipeline->delivered % pipeline->depth;
+    size_t index = pipeline->delivered % pipeline->depth;
 
     pipeline->delivering = true;
     pthread_mutex_unlock(&pipeline->lock);
-    int r = pipeline->stages->deliver(pipeline->context, slot, &pipeline->error);
+    int r = pipeline->stages->deliver(pipeline->context, index, &pipeline->error);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->delivering = false;
-    pipeline->worked[slot] = false;
+    pipeline->worked[index] = false;
     pipeline->delivered++;
     if (r < 0)
         pipeline->failure = r;
@@ -37,12 +37,12 @@ static void deliver_next(struct pipeline *pipeline)
 
 static void work_next(struct pipeline *pipeline)
 {
-    size_t slot = pipeline->started++ % pipeline->depth;
+    size_t index = pipeline->started++ % pipeline->depth;
 
     pthread_mutex_unlock(&pipeline->lock);
-    pipeline->stages->work(pipeline->context, slot);
+    pipeline->stages->work(pipeline->context, index);
     pthread_mutex_lock(&pipeline->lock);
-    pipeline->worked[slot] = true;
+    pipeline->worked[index] = true;
 }
 
 /* Does one piece of work, dropping the lock meanwhile. False if there is none to do. */
@@ -113,7 +113,7 @@ void pipeline_free(struct pipeline *pipeline)
     free(pipeline);
 }
 
-int pipeline_slot(struct pipeline *pipeline, struct error *error)
+int pipeline_vacancy(struct pipeline *pipeline, struct error *error)
 {
     int r = reduce_to(pipeline, pipeline->depth - 1, error);
 

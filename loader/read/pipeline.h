@@ -1,9 +1,9 @@
 /*
  * Works on chunks side by side and delivers them in order.
  *
- * The owner keeps an array of `depth` slots. It fills the one that pipeline_slot names and submits
- * it; the pool, or the owner when it would otherwise wait, calls `work` and later `deliver` on it.
- * The first failure in order ends the pipeline, and every later call reports it.
+ * The owner keeps an array of `depth` chunks. It fills the one that pipeline_vacancy names and
+ * submits it; the pool, or the owner when it would otherwise wait, calls `work` and later `deliver`
+ * on it. The first failure in order ends the pipeline, and every later call reports it.
  */
 #pragma once
 
@@ -13,11 +13,11 @@
 #define PIPELINE_MOST_DEPTH 64
 
 struct pipeline_stages {
-    /* Runs on any thread. It leaves a failure in the slot, for `deliver` to report in its turn. */
-    void (*work)(void *context, size_t slot);
+    /* Runs on any thread. It leaves a failure in the chunk, for `deliver` to report in its turn. */
+    void (*work)(void *context, size_t index);
 
     /* Runs on one thread at a time, in the order of submission. */
-    int (*deliver)(void *context, size_t slot, struct error *error);
+    int (*deliver)(void *context, size_t index, struct error *error);
 };
 
 struct pipeline;
@@ -28,10 +28,10 @@ int pipeline_new(struct pool *pool, size_t depth, const struct pipeline_stages *
 /* Abandons what has not started, and waits for the rest. */
 void pipeline_free(struct pipeline *pipeline);
 
-/* Returns the number of the slot to fill next, once it is free, or a negative errno. */
-int pipeline_slot(struct pipeline *pipeline, struct error *error);
+/* Returns the index of the chunk to fill next, once it is free, or a negative errno. */
+int pipeline_vacancy(struct pipeline *pipeline, struct error *error);
 
-/* Submits that slot. Without `share` no worker is woken: for a small chunk before a drain. */
+/* Submits that chunk. Without `share` no worker is woken: for a small chunk before a drain. */
 void pipeline_submit(struct pipeline *pipeline, bool share);
 
 /* Returns when all that was submitted has been delivered. */

@@ -1,10 +1,10 @@
 #include "loader/read/sink.h"
 
-void *sink_new(struct intake *intake, const struct sink_operations *operations, struct sink **place)
+void *sink_new(struct reader *reader, const struct sink_operations *operations, struct sink **place)
 {
     *place = calloc(1, operations->size);
     if (*place)
-        **place = (struct sink){.operations = operations, .intake = intake};
+        **place = (struct sink){.operations = operations, .reader = reader};
     return *place;
 }
 
@@ -44,7 +44,7 @@ static int peek_decide(struct sink *sink, struct error *error)
     if (sink->next)
         return 0;
 
-    int r = peek->choose(sink->intake, &head, &sink->next, error);
+    int r = peek->choose(sink->reader, &head, &sink->next, error);
 
     return r < 0 ? r : sink_write(sink->next, head, error);
 }
@@ -64,11 +64,11 @@ static int peek_write(struct sink *sink, struct span bytes, struct error *error)
     return r < 0 || !sink->next ? r : sink_write(sink->next, bytes, error);
 }
 
-int sink_peek(struct intake *intake, sink_chooser *choose, struct sink **place, struct error *error)
+int sink_peek(struct reader *reader, sink_chooser *choose, struct sink **place, struct error *error)
 {
     static const struct sink_operations operations = {sizeof(struct peek), peek_write, peek_decide,
                                                       NULL};
-    struct peek *peek = sink_new(intake, &operations, place);
+    struct peek *peek = sink_new(reader, &operations, place);
 
     if (!peek)
         return error_memory(error);

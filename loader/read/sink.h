@@ -2,17 +2,17 @@
  * A file's bytes pass down a chain of sinks, which grows as their first bytes show what they are:
  *
  *   [bundle] -> [decompress] -> snapshot
- *                            -> [encoding] -> reader
+ *                            -> [encoding] -> text
  *
  * Each takes bytes cut anywhere, and owns the sink after it.
  */
 #pragma once
 
-#include "loader/load/loading.h"
+#include "loader/read/reader.h"
 
 struct sink {
     const struct sink_operations *operations;
-    struct intake *intake;
+    struct reader *reader;
     struct sink *next;
 };
 
@@ -24,7 +24,7 @@ struct sink_operations {
 };
 
 /* Puts a zeroed sink in `place`, whose owner frees it even if setting it up fails. Or NULL. */
-void *sink_new(struct intake *intake, const struct sink_operations *operations,
+void *sink_new(struct reader *reader, const struct sink_operations *operations,
                struct sink **place);
 
 /* Frees a whole chain. */
@@ -42,11 +42,11 @@ int sink_end(struct sink *sink, struct error *error);
 #define SINK_HEAD_SIZE 16
 
 /* Builds in `place` the sink for bytes that start with `head`, and may drop some of those. */
-typedef int sink_chooser(struct intake *intake, struct span *head, struct sink **place,
+typedef int sink_chooser(struct reader *reader, struct span *head, struct sink **place,
                          struct error *error);
 
 /* A sink that holds back the head of its bytes until `choose` has seen it. */
-int sink_peek(struct intake *intake, sink_chooser *choose, struct sink **place,
+int sink_peek(struct reader *reader, sink_chooser *choose, struct sink **place,
               struct error *error);
 
 /* Each of these chooses for its own layer, or leaves the choice to the next. */

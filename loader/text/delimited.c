@@ -9,7 +9,8 @@
 struct walk {
     const struct dialect *dialect;
     const char *row, *at, *end;
-    size_t cells, spaced, tight;
+    size_t cells, spaced, tight, hugged;
+    bool kept_marker;
     bool open;         /* ended inside quotes */
     const char *stray; /* the first cell with text after its closing quote */
 };
@@ -37,12 +38,36 @@ static void walk_padding(struct walk *walk)
         walk->at++;
 }
 
-static bool at_comment(const struct walk *walk)
+/* Whether the comment's marker is here, at the start of the row or after a blank. */
+static bool at_marker(const struct walk *walk)
 {
     const char *comment = walk->dialect->comment;
 
     return comment && (walk->at == walk->row || is_padding(walk->dialect, walk->at[-1])) &&
            span_starts_with(span_between(walk->at, walk->end), span_of(comment));
+}
+
+/*
+ * Within a row, `Bolt #4` and `red #f00` are values. So between delimiters a marker must stand
+ * alone to start a comment, and in other text it must not be the sign of a number.
+ */
+static bool marker_starts_comment(const struct walk *walk)
+{
+    const struct dialect *dialect = walk->dialect;
+    const char *after = walk->at + strlen(dialect->comment);
+
+    if (walk->cells <= 1 && scan_past_space(span_between(walk->row, walk->at)).size == 0)
+        return true;
+    if (dialect->comment_splits)
+        return false;
+    if (after == walk->end || is_space(*after) || *after == dialect->comment[0])
+        return true;
+    return dialect->kind != DELIMITER_BYTE && !is_digit(*after);
+}
+
+ALWAYS_INLINE bool at_comment(const struct walk *walk)
+{
+    return walk->dialect->comment && at_marker(walk) && marker_starts_comment(walk);
 }
 
 ALWAYS_INLINE bool at_row_end(const struct walk *walk)
@@ -92,6 +117,7 @@ static struct raw_cell walk_bare(struct walk *walk)
     while (!at_cell_end(walk)) {
         bool padding = is_padding(dialect, *walk->at);
 
+        walk->kept_marker |= dialect->comment && at_marker(walk);
         coded |= walk_byte(walk);
         if (!padding)
             solid = walk->at;
@@ -129,6 +155,23 @@ static struct raw_cell walk_quoted(struct walk *walk)
     return cell;
 }
 
+/* Only a writer of quoted cells doubles quotes, so such a cell is its own evidence. */
+static struct raw_cell unquote_if_doubled(struct raw_cell cell)
+{
+    struct span text = cell.text;
+    size_t pairs = 0, at = 1;
+
+    if (text.size < strlen("\"\"\"\"") || text.data[0] != '"')
+        return cell;
+    for (; at + 1 < text.size && (text.data[at] != '"' || text.data[at + 1] == '"'); at++) {
+        pairs += text.data[at] == '"';
+        at += text.data[at] == '"';
+    }
+    if (pairs == 0 || at + 1 != text.size || text.data[at] != '"')
+        return cell;
+    return (struct raw_cell){{text.data + 1, text.size - 2}, .quoted = true, .coded = true};
+}
+
 static struct raw_cell walk_cell(struct walk *walk)
 {
     const struct dialect *dialect = walk->dialect;
@@ -138,7 +181,7 @@ static struct raw_cell walk_cell(struct walk *walk)
         walk_padding(walk);
     if (dialect->quotes && walk->at < walk->end && *walk->at == '"')
         return walk_quoted(walk);
-    return walk_bare(walk);
+    return dialect->doubled ? unquote_if_doubled(walk_bare(walk)) : walk_bare(walk);
 }
 
 /* Steps over the delimiter after a cell. False at the end of the row. */
@@ -146,6 +189,7 @@ static bool walk_delimiter(struct walk *walk)
 {
     if (at_row_end(walk))
         return false;
+    walk->hugged += walk->at == walk->row || walk->at[-1] != ' ';
     walk->at++;
     if (walk->at == walk->end || is_line_end(*walk->at))
         return true;
@@ -221,13 +265,18 @@ static char take_code(struct span *text, int base, size_t most)
 }
 
 /* Takes what follows a backslash off the text, and returns the byte that it stands for. */
-static char take_escape(struct span *text)
+static char take_escape(enum escapes escapes, struct span *text)
 {
-    static const char letters[] = "abfnrtv", bytes[] = "\a\b\f\n\r\t\v";
-    char first = text->data[0];
-    const char *letter = first ? strchr(letters, first) : NULL;
+    static const char letters[] = "0eabfnrtv", bytes[] = "\0\033\a\b\f\n\r\t\v";
 
-    if (first >= '0' && first <= '7')
+    /* ClickHouse has \0 and \e but no octal. PostgreSQL has no \a. */
+    const char *known = letters + (escapes == ESCAPES_CLICKHOUSE ? 0
+                                   : escapes == ESCAPES_USUAL    ? 2
+                                                                 : 3);
+    char first = text->data[0];
+    const char *letter = first ? strchr(known, first) : NULL;
+
+    if (first >= '0' && first <= '7' && escapes != ESCAPES_CLICKHOUSE)
         return take_code(text, 8, 3);
     *text = span_from(*text, 1);
     if (first == 'x' && text->size > 0 && isxdigit((uint8_t)text->data[0]))
@@ -254,7 +303,7 @@ static int decode(const struct dialect *dialect, struct raw_cell raw, struct are
 
         text = span_from(text, 1);
         if (text.size > 0 && byte == '\\' && dialect->escapes)
-            byte = take_escape(&text);
+            byte = take_escape(dialect->escapes, &text);
         else if (text.size > 0 && byte == '"' && raw.quoted)
             text = span_from(text, 1);
         *out++ = byte;
@@ -266,13 +315,12 @@ static int decode(const struct dialect *dialect, struct raw_cell raw, struct are
 static int check_quotes(const struct walk *walk, struct error *error)
 {
     if (walk->open)
-        return error_set(error, -EBADMSG,
-                         "a quote never closes in %s; `quotes no` takes quotes as data",
+        return error_set(error, -EBADMSG, "a quote never closes in %s",
                          excerpt(span_between(walk->row, walk->at)).text);
     if (walk->stray)
         return error_set(error, -EBADMSG,
                          "text follows the closing quote in %s; a quote inside quotes must be "
-                         "doubled, or `quotes no` takes quotes as data",
+                         "doubled",
                          excerpt(span_between(walk->stray, walk->at)).text);
     return 0;
 }
@@ -282,12 +330,13 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
 {
     struct walk walk = walk_start(dialect, *text);
 
-    row->filled = row->quoted = 0;
+    row->filled = row->quoted = row->doubled = 0;
     do {
         size_t index = walk.cells;
         struct raw_cell raw = walk_cell(&walk);
 
         row->quoted += raw.quoted;
+        row->doubled += raw.quoted && raw.coded && memchr(raw.text.data, '"', raw.text.size);
         if (raw.quoted || raw.text.size > 0)
             row->filled = walk.cells;
         if (index >= row->capacity)
@@ -300,6 +349,8 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
     row->count = walk.cells;
     row->spaced = walk.spaced;
     row->tight = walk.tight;
+    row->hugged = walk.hugged;
+    row->kept_marker = walk.kept_marker;
     row->open = walk.open;
     row->text = span_between(walk.row, walk.at);
     if (row->count == 1 && scan_past_space(row->text).size == 0)
@@ -307,16 +358,6 @@ int delimited_split(const struct dialect *dialect, struct span *text, struct del
     *text = span_between(walk.at, walk.end);
     scan_line(text);
     return check_quotes(&walk, error);
-}
-
-bool delimited_is_padded(struct dialect dialect, struct span text)
-{
-    struct delimited_row row = {0};
-    struct error unused;
-
-    dialect.padded = true;
-    delimited_split(&dialect, &text, &row, NULL, &unused);
-    return row.spaced > 0 && row.tight == 0;
 }
 
 bool delimited_commas_are_decimal(struct span text)

@@ -13,9 +13,11 @@ struct dialect {
     char delimiter;
     bool padded; /* a space after the delimiter belongs to it */
     bool quotes;
-    bool escapes;
+    bool doubled; /* without `quotes`, a cell such as "a ""b""" is still taken out of its quotes */
+    enum escapes escapes;
     bool trim;
     const char *comment; /* or NULL */
+    bool comment_splits; /* it is also the delimiter, and starts a comment only before a row */
     size_t width;        /* under DELIMITER_BLANKS, the cell that takes the rest of the line */
 };
 
@@ -28,9 +30,12 @@ struct delimited_row {
     size_t count;     /* at least 1 */
     size_t filled;    /* `count` less the bare, empty cells at the end; 0 for a blank row */
     size_t quoted;    /* how many cells were in quotes */
+    size_t doubled;   /* how many of those had a quote within */
     size_t spaced;    /* how many delimiters had a space after them */
     size_t tight;     /* and how many had an unquoted cell at once */
+    size_t hugged;    /* how many had no space before them */
     bool open;        /* the text ended inside quotes */
+    bool kept_marker; /* a cell has a blank and then the comment's marker, as data */
 };
 
 /* The size of the whole rows, line ends included, at the start of a text that may go on. */
@@ -42,9 +47,6 @@ size_t delimited_whole(const struct dialect *dialect, struct span text);
  */
 int delimited_split(const struct dialect *dialect, struct span *text, struct delimited_row *row,
                     struct arena *scratch, struct error *error);
-
-/* For a stream, which must be judged by its first row: whether a space follows each delimiter. */
-bool delimited_is_padded(struct dialect dialect, struct span text);
 
 /* Whether every comma stands between digits, as in `a;1,5`. */
 bool delimited_commas_are_decimal(struct span text);
@@ -65,7 +67,7 @@ static inline bool dialect_is_plain(const struct dialect *dialect)
 /* The byte that makes a row of a plain dialect need delimited_split, or LF if none does. */
 static inline char dialect_special(const struct dialect *dialect)
 {
-    return (char)(dialect->quotes ? '"' : dialect->escapes ? '\\' : '\n');
+    return (char)(dialect->quotes || dialect->doubled ? '"' : dialect->escapes ? '\\' : '\n');
 }
 
 /*

@@ -1,279 +1,382 @@
-/*
- * yajl checks the grammar and decodes strings. It does not check its allocations, so it gets its
- * memory from an arena, and a failure jumps out of it with nothing left to free.
+/* Recursive descent, no deeper than LIMIT_JSON_DEPTH. Each step returns false at the first fault.
  */
 #include "loader/text/json.h"
 
-#include <setjmp.h>
-#include <yajl/yajl_parse.h>
-
+#include "dict/base/digits.h"
 #include "dict/base/limit.h"
 #include "loader/text/scan.h"
 
-struct parse {
-    struct json_object *object;
-    struct span text;
-    struct error *error;
-    yajl_handle yajl;
-    jmp_buf out_of_memory;
-
-    unsigned depth;
-    struct span name;    /* of the member being read */
-    size_t nested_start; /* of its value, if that is an object or array */
-    size_t string_start; /* somewhere between the last string and the next */
-    int result;          /* 1 once the object has closed */
+struct parser {
+    const char *at, *end;
+    struct arena *scratch;
+    bool one_line; /* a line break is a fault */
+    bool broken;   /* a line break has been passed */
+    const char *fault;
 };
 
-static char *allocate(struct parse *parse, size_t size)
+static const char out_of_memory[] = "out of memory";
+
+static bool fail(struct parser *parser, const char *fault)
 {
-    char *block = arena_alloc(&parse->object->scratch, size);
-
-    if (!block)
-        longjmp(parse->out_of_memory, 1);
-    return block;
-}
-
-/* A block is aligned, and has its size in front of it. */
-static void *block_resize(void *context, void *old, size_t size)
-{
-    const size_t step = sizeof(uint64_t);
-    char *block = allocate(context, size + 2 * step);
-
-    block += 2 * step - (uintptr_t)block % step;
-    store64(block - step, size);
-    if (old)
-        memcpy(block, old, MIN(size, load64((char *)old - step)));
-    return block;
-}
-
-static void *block_new(void *context, size_t size)
-{
-    return block_resize(context, NULL, size);
-}
-
-static void block_free(UNUSED void *context, UNUSED void *block)
-{
-}
-
-static size_t offset_of(const struct parse *parse)
-{
-    return yajl_get_bytes_consumed(parse->yajl);
-}
-
-/* Like every callback, returns whether to go on. */
-static int refuse(struct parse *parse, const char *cause)
-{
-    parse->result = error_set(parse->error, -EBADMSG, "%s", cause);
+    parser->fault = fault;
     return false;
 }
 
-static int add_member(struct parse *parse, struct span text, bool bare)
+/* The next byte that is not space, or 0 at the end. */
+ALWAYS_INLINE char peek(struct parser *parser)
 {
-    struct json_object *object = parse->object;
+    for (; LIKELY(parser->at < parser->end); parser->at++) {
+        char byte = *parser->at;
 
-    if (parse->depth > 1)
+        if (LIKELY((uint8_t)byte > ' ') || !is_space(byte) ||
+            (is_line_end(byte) && parser->one_line))
+            return byte;
+        parser->broken |= is_line_end(byte);
+    }
+    return 0;
+}
+
+/* Steps over the next token if it is this byte. */
+ALWAYS_INLINE bool accept(struct parser *parser, char byte)
+{
+    bool found = peek(parser) == byte;
+
+    parser->at += found;
+    return found;
+}
+
+/* The first quote, backslash or control character, or `end`. */
+ALWAYS_INLINE const char *find_special(const char *at, const char *end)
+{
+#ifdef __SSE2__
+    for (; end - at >= (ptrdiff_t)sizeof(lanes_t); at += sizeof(lanes_t)) {
+        lanes_t lanes = lanes_load(at);
+        int found = _mm_movemask_epi8(
+            (__m128i)((lanes == '"') | (lanes == '\\') | ((lanes & (signed char)-' ') == 0)));
+
+        if (LIKELY(found))
+            return at + __builtin_ctz((unsigned)found);
+    }
+#endif
+    while (at < end && *at != '"' && *at != '\\' && (uint8_t)*at >= ' ')
+        at++;
+    return at;
+}
+
+static bool take_utf16(struct span *text, uint32_t *unit)
+{
+    const size_t size = strlen("u0000");
+    unsigned seen = 0;
+
+    if (text->size < size || text->data[0] != 'u')
+        return false;
+    *unit = 0;
+    for (size_t i = 1; i < size; i++) {
+        seen |= spelling_hex_digit(text->data[i]);
+        *unit = *unit << 4 | spelling_hex_digit(text->data[i]);
+    }
+    *text = span_from(*text, size);
+    return seen <= 0xf;
+}
+
+bool json_take_unicode(struct span *text, uint32_t *code)
+{
+    const uint32_t high = 0xd800, low = 0xdc00, half = 0x400;
+    uint32_t second;
+
+    if (!take_utf16(text, code))
+        return false;
+    if (*code - high >= 2 * half)
         return true;
-    if (object->count == LIMIT_COLUMNS)
-        return refuse(parse, "an object has more fields than the limit of 1024 columns");
-
-    struct json_member *member = buffer_extend(&object->list, sizeof(*member));
-
-    if (!member)
-        longjmp(parse->out_of_memory, 1);
-    *member = (struct json_member){parse->name, text, bare};
-    object->members = member - object->count++;
+    if (*code >= low || !span_starts_with(*text, SPAN("\\")))
+        return false;
+    *text = span_from(*text, 1);
+    if (!take_utf16(text, &second) || second - low >= half)
+        return false;
+    *code = 0x10000 + (*code - high) * half + (second - low);
     return true;
 }
 
-/* yajl would turn half a surrogate pair into another character, without a word. */
-static bool has_lone_surrogate(struct span text)
+/* Takes what follows a backslash. */
+static bool take_escape(struct span *text, uint32_t *code)
 {
-    bool wants_low = false;
+    static const char letters[] = "\"\\/bfnrt", bytes[] = "\"\\/\b\f\n\r\t";
+    const char *letter = text->size > 0 && *text->data ? strchr(letters, *text->data) : NULL;
 
-    for (size_t i = 0; i < text.size; i++) {
-        bool escape = text.data[i] == '\\';
-        bool half = escape && text.data[i + 1] == 'u' && (text.data[i + 2] | ' ') == 'd' &&
-                    text.data[i + 3] >= '8';
-        bool low = half && (text.data[i + 3] | ' ') >= 'c';
+    if (!letter)
+        return json_take_unicode(text, code);
+    *code = (uint8_t)bytes[letter - letters];
+    *text = span_from(*text, 1);
+    return true;
+}
 
-        if (low != wants_low)
+/* The rest of a string, from its first special byte to its closing quote. */
+static bool check_escapes(struct parser *parser)
+{
+    while (parser->at < parser->end && *parser->at == '\\') {
+        struct span rest = span_between(parser->at + 1, parser->end);
+        uint32_t code;
+
+        if (!take_escape(&rest, &code))
+            return fail(parser,
+                        "an escape is unknown, or half of a surrogate pair and so no character");
+        parser->at = find_special(rest.data, parser->end);
+    }
+    return (parser->at < parser->end && *parser->at == '"') ||
+           fail(parser, "a control character in a string must be escaped");
+}
+
+static bool decode(struct parser *parser, struct span *string)
+{
+    struct span rest = *string;
+    char *start = arena_alloc(parser->scratch, rest.size), *out = start;
+
+    if (!start)
+        return fail(parser, out_of_memory);
+    for (const char *escape; (escape = memchr(rest.data, '\\', rest.size));) {
+        uint32_t code = 0;
+
+        out = mempcpy(out, rest.data, (size_t)(escape - rest.data));
+        rest = span_between(escape + 1, rest.data + rest.size);
+        take_escape(&rest, &code);
+        out = utf8_encode(code, out);
+    }
+    *string = span_between(start, mempcpy(out, rest.data, rest.size));
+    return true;
+}
+
+/* Starts after the opening quote. With a NULL `string` it is only checked. */
+ALWAYS_INLINE bool parse_string(struct parser *parser, struct span *string)
+{
+    const char *start = parser->at;
+
+    parser->at = find_special(start, parser->end);
+
+    bool plain = LIKELY(parser->at < parser->end && *parser->at == '"');
+
+    if (!plain && !check_escapes(parser))
+        return false;
+    if (string)
+        *string = span_between(start, parser->at);
+    parser->at++;
+    return plain || !string || decode(parser, string);
+}
+
+ALWAYS_INLINE const char *past_digits(const char *at, const char *end)
+{
+    for (; end - at >= 8; at += 8) {
+        uint64_t bytes = load64(at) ^ EVERY_BYTE('0');
+        uint64_t others = (bytes | (bytes + EVERY_BYTE(0x80 - 10))) & EVERY_BYTE(0x80);
+
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+    }
+    while (at < end && is_digit(*at))
+        at++;
+    return at;
+}
+
+/* Steps over one digit or more. */
+ALWAYS_INLINE bool parse_digits(struct parser *parser)
+{
+    const char *start = parser->at;
+
+    parser->at = past_digits(start, parser->end);
+    return LIKELY(parser->at > start) || fail(parser, "a digit is missing from a number");
+}
+
+/* Steps over the very next byte if it is `a` or `b`. */
+ALWAYS_INLINE bool accept_either(struct parser *parser, char a, char b)
+{
+    bool found = parser->at < parser->end && (*parser->at == a || *parser->at == b);
+
+    parser->at += found;
+    return found;
+}
+
+ALWAYS_INLINE bool parse_number(struct parser *parser)
+{
+    accept_either(parser, '-', '-');
+
+    const char *first = parser->at;
+
+    if (!parse_digits(parser))
+        return false;
+    if (UNLIKELY(*first == '0' && parser->at - first > 1))
+        return fail(parser, "a number has a leading zero");
+    if (accept_either(parser, '.', '.') && !parse_digits(parser))
+        return false;
+    if (!accept_either(parser, 'e', 'E'))
+        return true;
+    accept_either(parser, '+', '-');
+    return parse_digits(parser);
+}
+
+static bool parse_literal(struct parser *parser)
+{
+    const struct span literals[] = {SPAN("null"), SPAN("true"), SPAN("false")};
+
+    for (size_t i = 0; i < ARRAY_SIZE(literals); i++) {
+        if (span_starts_with(span_between(parser->at, parser->end), literals[i])) {
+            parser->at += literals[i].size;
             return true;
-        wants_low = half && !low;
-        i += half ? strlen("uD800") : escape;
+        }
     }
-    return false;
+    return fail(parser, "a value was expected");
 }
 
-/* A string that had escapes is in yajl's buffer, which the next one will overwrite. */
-static int keep_string(struct parse *parse, struct span *string)
+ALWAYS_INLINE bool parse_name(struct parser *parser, struct span *name)
 {
-    struct span written = {parse->text.data + parse->string_start,
-                           offset_of(parse) - parse->string_start};
+    if (UNLIKELY(!accept(parser, '"')))
+        return fail(parser, "a name in double quotes was expected");
+    return parse_string(parser, name) &&
+           (accept(parser, ':') || fail(parser, "a colon is missing"));
+}
 
-    parse->string_start += written.size;
-    if (parse->depth > 1 || (uintptr_t)string->data - (uintptr_t)written.data < written.size)
+ALWAYS_INLINE bool parse_closer(struct parser *parser, char closer)
+{
+    return accept(parser, closer) || fail(parser, "a comma or a closing bracket is missing");
+}
+
+/* Checks any value that lies within `depth` brackets. */
+static bool skip_value(struct parser *parser, unsigned depth) // NOLINT(misc-no-recursion)
+{
+    char first = peek(parser), closer = first == '{' ? '}' : ']';
+
+    if (accept(parser, '"'))
+        return parse_string(parser, NULL);
+    if (first != '{' && first != '[')
+        return is_digit(first) || first == '-' ? parse_number(parser) : parse_literal(parser);
+    if (depth == LIMIT_JSON_DEPTH)
+        return fail(parser, JSON_TOO_DEEP);
+    parser->at++;
+    if (accept(parser, closer))
         return true;
-    if (has_lone_surrogate(written))
-        return refuse(parse, "a \\u escape is half of a surrogate pair, and so no character");
-    string->data = memcpy(allocate(parse, string->size), string->data, string->size);
-    return true;
+    do {
+        if ((first == '{' && !parse_name(parser, NULL)) || !skip_value(parser, depth + 1))
+            return false;
+    } while (accept(parser, ','));
+    return parse_closer(parser, closer);
 }
 
-static int on_null(void *context)
+ALWAYS_INLINE bool parse_value(struct parser *parser, struct json_member *value)
 {
-    return add_member(context, (struct span){NULL, 0}, true);
+    value->bare = !accept(parser, '"');
+    if (!value->bare)
+        return parse_string(parser, &value->text);
+
+    const char *start = parser->at;
+
+    parser->broken = false;
+    if (!(start < parser->end && is_digit(*start) ? parse_number(parser) : skip_value(parser, 1)))
+        return false;
+    value->text = *start == 'n' ? (struct span){NULL, 0} : span_between(start, parser->at);
+    if (UNLIKELY(parser->broken))
+        value->text = json_on_one_line(value->text, parser->scratch);
+    return !parser->broken || value->text.data || fail(parser, out_of_memory);
 }
 
-static int on_boolean(void *context, int value)
+/* Starts after the opening brace. */
+ALWAYS_INLINE bool parse_object(struct parser *parser, struct json_object *object)
 {
-    return add_member(context, value ? SPAN("true") : SPAN("false"), true);
-}
-
-static int on_number(void *context, const char *data, size_t size)
-{
-    return add_member(context, (struct span){data, size}, true);
-}
-
-static int on_string(void *context, const unsigned char *data, size_t size)
-{
-    struct span string = {(const char *)data, size};
-
-    return keep_string(context, &string) && add_member(context, string, false);
-}
-
-static int on_name(void *context, const unsigned char *data, size_t size)
-{
-    struct parse *parse = context;
-    struct span string = {(const char *)data, size};
-    int kept = keep_string(parse, &string);
-
-    if (parse->depth == 1)
-        parse->name = string;
-    return kept;
-}
-
-static int on_open(void *context)
-{
-    struct parse *parse = context;
-
-    if (++parse->depth == 2)
-        parse->nested_start = offset_of(parse) - 1;
-    return parse->depth <= LIMIT_JSON_DEPTH || refuse(parse, JSON_TOO_DEEP);
-}
-
-size_t json_string_end(struct span text, size_t at)
-{
-    for (at++; at < text.size && text.data[at] != '"'; at++)
-        at += text.data[at] == '\\';
-    return MIN(at, text.size);
-}
-
-static struct span on_one_line(struct parse *parse, struct span text)
-{
-    if (scan_whole_lines(text) == 0)
-        return text;
-
-    char *start = allocate(parse, text.size), *out = start;
-
-    for (size_t at = 0, size; at < text.size; at += size) {
-        size = text.data[at] == '"' ? json_string_end(text, at) + 1 - at : 1;
-        if (!is_space(text.data[at]))
-            out = mempcpy(out, text.data + at, size);
-    }
-    return span_between(start, out);
-}
-
-static int on_close(void *context)
-{
-    struct parse *parse = context;
-    struct span nested = {parse->text.data + parse->nested_start,
-                          offset_of(parse) - parse->nested_start};
-
-    if (--parse->depth == 1)
-        return add_member(parse, on_one_line(parse, nested), true);
-    parse->result = parse->depth == 0;
-    return !parse->result;
-}
-
-static int explain(const struct parse *parse, yajl_status status)
-{
-    struct span read = {parse->text.data, MIN(offset_of(parse), parse->text.size)};
-    struct span near = span_from(parse->text, read.size - MIN(read.size, 20));
-
-    if (status == yajl_status_ok)
-        return error_set(parse->error, -EBADMSG, "a JSON object is cut off: %s",
-                         excerpt(parse->text).text);
-
-    struct span cause = scan_trim(span_of((char *)yajl_get_error(parse->yajl, 0, NULL, 0)));
-
-    return error_set(parse->error, -EBADMSG, "bad JSON near %s: %.*s", excerpt(near).text,
-                     (int)cause.size, cause.data);
-}
-
-static int run(struct parse *parse, struct span *text)
-{
-    static const yajl_callbacks callbacks = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_open,
-        .yajl_map_key = on_name,
-        .yajl_end_map = on_close,
-        .yajl_start_array = on_open,
-        .yajl_end_array = on_close,
-    };
-    yajl_alloc_funcs memory = {block_new, block_resize, block_free, parse};
-
-    if (setjmp(parse->out_of_memory))
-        return error_memory(parse->error);
-    parse->yajl = yajl_alloc(&callbacks, &memory, parse);
-    yajl_config(parse->yajl, yajl_dont_validate_strings, 1);
-
-    yajl_status status = yajl_parse(parse->yajl, (const unsigned char *)text->data, text->size);
-
-    if (status != yajl_status_ok)
-        *text = span_from(*text, MIN(offset_of(parse), text->size));
-    return parse->result ? MIN(parse->result, 0) : explain(parse, status);
-}
-
-int json_object_read(struct json_object *object, struct span *text, struct error *error)
-{
-    struct parse parse = {.object = object, .text = scan_past_space(*text), .error = error};
+    struct json_member *members = (struct json_member *)object->list.data;
+    size_t count = 0, room = object->list.size / sizeof(*members);
 
     object->count = 0;
-    buffer_clear(&object->list);
-    arena_clear(&object->scratch);
-    *text = parse.text;
-    if (!span_starts_with(*text, SPAN("{")))
+    if (accept(parser, '}'))
+        return true;
+    do {
+        if (UNLIKELY(count == room)) {
+            if (count == LIMIT_COLUMNS)
+                return fail(parser, "an object has more fields than the limit of 1024 columns");
+            if (!buffer_extend(&object->list, sizeof(*members)))
+                return fail(parser, out_of_memory);
+            members = (struct json_member *)object->list.data;
+            room++;
+        }
+        if (!parse_name(parser, &members[count].name) || !parse_value(parser, &members[count]))
+            return false;
+        count++;
+    } while (accept(parser, ','));
+    object->members = members;
+    object->count = count;
+    return parse_closer(parser, '}');
+}
+
+static struct parser parser_of(struct span text, struct arena *scratch)
+{
+    return (struct parser){text.data, text.data + text.size, .scratch = scratch};
+}
+
+/* Takes what was read off the text, and explains any fault. */
+static int conclude(const struct parser *parser, struct span *text, struct error *error)
+{
+    struct span whole = scan_past_space(*text), read = span_between(text->data, parser->at);
+    struct span near = span_from(*text, read.size - MIN(read.size, 20));
+
+    *text = span_from(*text, read.size);
+    if (!parser->fault)
+        return 0;
+    if (parser->fault == out_of_memory)
+        return error_memory(error);
+    if (text->size > 0)
+        return error_set(error, -EBADMSG, "bad JSON near %s: %s", excerpt(near).text,
+                         parser->fault);
+    *text = whole;
+    return error_set(error, -EBADMSG, "a JSON %s is cut off: %s",
+                     span_starts_with(whole, SPAN("{")) ? "object" : "value", excerpt(whole).text);
+}
+
+int json_take_object(struct span *text, struct json_object *object, struct arena *scratch,
+                     struct error *error)
+{
+    struct parser parser = parser_of(*text, scratch);
+
+    if (!accept(&parser, '{'))
         return error_set(error, -EBADMSG, "a row must be a JSON object, not %s",
-                         excerpt(*text).text);
-    return run(&parse, text);
+                         excerpt(scan_trim(*text)).text);
+    parse_object(&parser, object);
+    return conclude(&parser, text, error);
+}
+
+bool json_take_line(struct span *text, struct json_object *object, struct arena *scratch)
+{
+    struct parser parser = parser_of(*text, scratch);
+
+    parser.one_line = true;
+    if (!accept(&parser, '{') || !parse_object(&parser, object))
+        return false;
+    *text = span_between(parser.at, parser.end);
+    return true;
+}
+
+int json_take_name(struct span *text, struct span *name, struct arena *scratch, struct error *error)
+{
+    struct parser parser = parser_of(*text, scratch);
+
+    parse_name(&parser, name);
+    return conclude(&parser, text, error);
+}
+
+int json_take_value(struct span *text, struct json_member *value, struct arena *scratch,
+                    struct error *error)
+{
+    struct parser parser = parser_of(*text, scratch);
+
+    parse_value(&parser, value);
+    return conclude(&parser, text, error);
+}
+
+int json_take_member(struct span *text, struct json_member *member, struct arena *scratch,
+                     struct error *error)
+{
+    int r = json_take_name(text, &member->name, scratch, error);
+
+    return r < 0 ? r : json_take_value(text, member, scratch, error);
 }
 
 void json_object_free(struct json_object *object)
 {
     buffer_free(&object->list);
-    arena_free(&object->scratch);
     object->count = 0;
-}
-
-size_t json_extent(struct span text, bool one_value)
-{
-    size_t depth = 0;
-
-    for (size_t at = 0; at < text.size; at++) {
-        char byte = text.data[at];
-        bool opens = byte == '{' || byte == '[', closes = byte == '}' || byte == ']';
-
-        if (byte == '"')
-            at = json_string_end(text, at);
-        else if (opens && (one_value || depth < LIMIT_JSON_DEPTH))
-            depth++;
-        else if (opens || (depth == 0 && (closes || byte == ',')))
-            return at;
-        else if (closes && --depth == 0 && one_value)
-            return at + 1;
-    }
-    return text.size;
 }

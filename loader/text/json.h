@@ -1,4 +1,10 @@
-/* Reads the members of one JSON object. */
+/*
+ * Reads JSON as RFC 8259 has it, one row at a time. Strings are decoded, and every other value
+ * keeps its spelling. Bytes that are not UTF-8 pass, as they do in any other text.
+ *
+ * A function that takes a `text` takes what it has read off it. After -EBADMSG it starts at the
+ * fault.
+ */
 #pragma once
 
 #include "dict/base/arena.h"
@@ -11,27 +17,47 @@ struct json_member {
     bool bare;        /* not a string */
 };
 
-/* Set it up with json_object_init. It can read any number of objects, one after another. */
+/* The members of one object after another. Set `list.grant` and zero the rest. */
 struct json_object {
     const struct json_member *members; /* in the order written */
     size_t count;
     struct buffer list;
-    struct arena scratch;
 };
-
-static inline struct json_object json_object_init(struct grant *grant)
-{
-    return (struct json_object){.list.grant = grant, .scratch.grant = grant};
-}
 
 void json_object_free(struct json_object *object);
 
 /*
- * Takes the object that starts `text` off it. The members borrow from the text and from `object`,
- * until the next call. A nested value that was written over several lines is put on one. Fails with
- * -EBADMSG, and then `text` starts at the fault.
+ * Takes an object, a member (`"name": value`) or a value. What they give borrows from the text and
+ * from `scratch`. A nested value that was written over several lines is put on one.
  */
-int json_object_read(struct json_object *object, struct span *text, struct error *error);
+int json_take_object(struct span *text, struct json_object *object, struct arena *scratch,
+                     struct error *error);
+int json_take_member(struct span *text, struct json_member *member, struct arena *scratch,
+                     struct error *error);
+int json_take_value(struct span *text, struct json_member *value, struct arena *scratch,
+                    struct error *error);
+
+/* json_take_object, if the object is valid and on one line. Else false, with the text as it was. */
+bool json_take_line(struct span *text, struct json_object *object, struct arena *scratch);
+
+/* Takes a member's name and its colon. */
+int json_take_name(struct span *text, struct span *name, struct arena *scratch,
+                   struct error *error);
+
+/* Takes uXXXX, or a surrogate pair of such escapes. False if that is no character. */
+bool json_take_unicode(struct span *text, uint32_t *code);
+
+/* Whether `name` is the first step of a path such as user.id. If so, takes it and its dot. */
+bool json_path_step(struct span *path, struct span name);
+
+/* Finds a value within an object's members by its path. Returns 1, 0 if there is none, or -ENOMEM.
+ */
+int json_find_nested(const struct json_object *object, struct span path, struct json_member *found,
+                     struct arena *scratch);
+
+/* Valid JSON without the spaces around its tokens, if it has a line break. NULL data for -ENOMEM.
+ */
+struct span json_on_one_line(struct span text, struct arena *scratch);
 
 /*
  * The offset of the first comma or closing bracket that is outside every string and every bracket
@@ -40,6 +66,3 @@ int json_object_read(struct json_object *object, struct span *text, struct error
  * if there is none. Checks nothing else.
  */
 size_t json_extent(struct span text, bool one_value);
-
-/* The offset of the quote that closes the string opened at `at`, or the text's size. */
-size_t json_string_end(struct span text, size_t at);

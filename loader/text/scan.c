@@ -38,6 +38,16 @@ struct span scan_line(struct span *text)
     return line;
 }
 
+struct span scan_field(struct span *text)
+{
+    struct span field = {text->data, 0};
+
+    while (field.size < text->size && !is_blank(field.data[field.size]))
+        field.size++;
+    *text = scan_past_space(span_from(*text, field.size));
+    return field;
+}
+
 size_t scan_whole_lines(struct span text)
 {
     size_t size = text.size;

@@ -61,6 +61,9 @@ uint64_t scan_count_lines(struct span text);
 /* Takes the first line off `text`, and returns it without its end. */
 struct span scan_line(struct span *text);
 
+/* Takes the bytes up to the first blank off `text`, and the blanks after them. */
+struct span scan_field(struct span *text);
+
 /* The size of the text up to and including its last line end. */
 size_t scan_whole_lines(struct span text);
 

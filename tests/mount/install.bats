@@ -46,7 +46,7 @@ offered() {
 @test "the package depends on fusermount3 and on its libraries, and on no build tool" {
     local package depends
     depends=" $(dpkg-deb --field "$PACKAGE" Depends | tr , ' ') "
-    for package in fuse3 libc6 libfuse3-3 libyajl2 libzstd1 zlib1g; do
+    for package in fuse3 libbz2-1.0 libc6 libfuse3-3 liblzma5 libzstd1 zlib1g; do
         [[ $depends == *" $package "* ]] || fail "no $package in$depends"
     done
     [[ $depends != *-dev* && $depends != *cmocka* ]]

@@ -356,10 +356,10 @@ static void a_single_row_is_written_as_it_is_read(UNUSED void **state)
 
 static void a_name_loses_only_its_data_extensions(UNUSED void **state)
 {
-    assert_int_equal(load_name_stem("a.b.CSV.Gz"), strlen("a.b"));
-    assert_int_equal(load_name_stem("a.ndjson.zst"), 1);
-    assert_int_equal(load_name_stem("a.gz"), 0);
-    assert_int_equal(load_name_stem("a.csv.bak"), 0);
+    assert_int_equal(file_name_stem("a.b.CSV.Gz"), strlen("a.b"));
+    assert_int_equal(file_name_stem("a.ndjson.zst"), 1);
+    assert_int_equal(file_name_stem("a.gz"), 0);
+    assert_int_equal(file_name_stem("a.csv.bak"), 0);
 }
 
 int main(void)

@@ -54,7 +54,7 @@ static struct fixture fixture_of(const struct dictionary_text *text)
 static int ask(const struct fixture *fixture, const char *name, struct span question, size_t piece,
                struct query **query, struct error *error)
 {
-    int r = query_new(fixture->dictionary, name, query, error);
+    int r = query_new(fixture->dictionary, name, (struct query_log){0}, query, error);
 
     for (size_t at = 0; r == 0 && at < question.size; at += piece)
         r = query_write(*query, (struct span){question.data + at, MIN(piece, question.size - at)},
@@ -176,13 +176,13 @@ static void assert_refused(const struct fixture *fixture, const char *name, stru
 static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
 {
     static const char *const refusals[][3] = {
-        {"q", "\x1f\x8b\x08", "compressed with gzip"},
-        {"q", "\xff\xfe\x44", "in UTF-16"},
+        {"q", "\x1f\x8b\x08", "the gzip archive is cut off"},
+        {"q", "\xff\xfe\x44", "cut off within a character of UTF-16"},
         {"q.csv", "\nn,country\n1,DE\n", "line 2: \"n,country\" has no column \"code\""},
         {"q.csv", "code\n\"D\nE\"\nDE,1\n", "line 4: \"DE,1\" has 2 cells"},
-        {"q.csv", "code\nDE\n\"KR\n", "line 3: \"\"KR\\n\" has a quote that never closes"},
+        {"q.csv", "code\nDE\n\"KR\n", "line 3: a quote never closes"},
         {"q.jsonl", "{}\n\n[1]\n", "line 3: a row must be a JSON object"},
-        {"q.jsonl", "{} {}\n", "line 1: a line must be one JSON object"},
+        {"q.jsonl", "{} x\n", "line 1: \"x\" follows a row"},
     };
     struct fixture fixture = fixture_of(&countries);
     struct query *query = NULL;
@@ -190,7 +190,9 @@ static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
 
     for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
         assert_refused(&fixture, refusals[i][0], span_of(refusals[i][1]), refusals[i][2]);
-    assert_int_equal(query_new(fixture.dictionary, "q.hits.misses", &query, &error), -EINVAL);
+    assert_int_equal(
+        query_new(fixture.dictionary, "q.hits.misses", (struct query_log){0}, &query, &error),
+        -EINVAL);
     fixture_free(&fixture);
 }
 
@@ -215,7 +217,8 @@ static void a_line_may_be_as_long_as_a_row_and_no_longer(UNUSED void **state)
     buffer_clear(&question);
     repeat(&question, "one\n", 50000);
     repeat(&question, "a line without end ", MIB / 2);
-    assert_refused(&fixture, "q", buffer_span(&question), "line 50001: \"a line without end");
+    assert_refused(&fixture, "q", buffer_span(&question),
+                   "line 50001: the row \"a line without end");
     assert_true(catalog_engine(fixture.catalog)->work.peak < 6 * MIB);
     fixture_free(&fixture);
 }
@@ -355,7 +358,7 @@ static void a_query_stays_on_its_version(UNUSED void **state)
     struct query *query;
     struct error error;
 
-    assert_int_equal(query_new(fixture.dictionary, "q", &query, &error), 0);
+    assert_int_equal(query_new(fixture.dictionary, "q", (struct query_log){0}, &query, &error), 0);
     assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.csv", SPAN("six\n")), fixture.error);
     assert_int_equal(query_write(query, SPAN("six\n"), &error), 0);
     assert_int_equal(query_end(query, &error), 0);

@@ -145,7 +145,7 @@ static void errors_give_the_line_and_the_nearest_word(UNUSED void **state)
     for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
         const struct schema *schema;
         struct error error;
-        int r = reading_check(span_of(errors[i][0]), &error);
+        int r = reading_check(NULL, span_of(errors[i][0]), false, &error);
 
         assert_int_equal(r < 0 ? r : schema_parse(span_of(errors[i][0]), &schema, &error),
                          -EBADMSG);

@@ -297,7 +297,7 @@ static void dotted_addresses_read_as_inet_pton_does(UNUSED void **state)
 
         bool valid = inet_pton(AF_INET, text, &address) == 1;
 
-        assert_int_equal(type_ip.parse_point(span_of(text), &point), valid);
+        assert_int_equal(type_ip.parse_point(NULL, span_of(text), &point), valid);
         assert_true(!valid || point == (IPV4_POINTS | ntohl(address)));
     }
 }

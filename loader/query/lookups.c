@@ -1,0 +1,131 @@
+#include "loader/query/lookups.h"
+
+struct lookups *lookups_new(const struct plan *plan, const struct file_table *table,
+                            size_t capacity)
+{
+    struct buffer memory = {.grant = plan->source->grant};
+    size_t texts = plan->width + MAX(MAX(table->width, plan->width), LINE_MOST_CELLS);
+    size_t each =
+        sizeof(struct probe) + sizeof(struct span) + sizeof(struct hit) + sizeof(struct cell);
+    struct probe *probes = buffer_extend(&memory, capacity * each + texts * sizeof(struct span) +
+                                                      sizeof(struct lookups));
+
+    if (!probes)
+        return NULL;
+
+    /* One block holds them all, the most strictly aligned first. */
+    struct lookups *lookups = (struct lookups *)(probes + capacity);
+
+    *lookups = (struct lookups){.capacity = capacity, .probes = probes, .memory = memory};
+    lookups->hits = (struct hit *)(lookups + 1);
+    lookups->firsts = (struct cell *)(lookups->hits + capacity);
+    lookups->lines = (struct span *)(lookups->firsts + capacity);
+    lookups->texts = lookups->lines + capacity;
+    return lookups;
+}
+
+void lookups_free(struct lookups *lookups)
+{
+    struct buffer memory = lookups->memory;
+
+    buffer_free(&memory);
+}
+
+/* Numbers in a file are written as those of the dictionary's loads are. Returns 0 for a miss. */
+static int apply_decimal_mark(const struct plan *plan, struct span *texts, struct arena *scratch)
+{
+    int r = 1;
+
+    for (size_t part = 0; r > 0 && part < plan->width; part++)
+        if (plan->schema->parts[part]->type->arithmetic)
+            r = reading_plain_number(plan->source->load_reading.decimal_mark, &texts[part],
+                                     scratch);
+    return r;
+}
+
+static int parse_probe(const struct plan *plan, struct span *texts, struct chunk *chunk,
+                       struct probe *probe)
+{
+    int r = plan->width > 0;
+
+    for (size_t part = 0; part < plan->width; part++)
+        r &= texts[part].data != NULL;
+    if (r > 0 && plan->source->load_reading.decimal_mark && !plan->notation.objects)
+        r = apply_decimal_mark(plan, texts, &chunk->scratch);
+    *probe = (struct probe){.key = CELL_EMPTY};
+    if (r > 0)
+        r = probe_parse(plan->schema, texts, &chunk->scratch, probe);
+    return r < 0 ? error_memory(&chunk->error) : 0;
+}
+
+int lookups_add(struct lookups *lookups, const struct plan *plan, struct span line,
+                struct chunk *chunk)
+{
+    lookups->lines[lookups->count] = line;
+    return parse_probe(plan, lookups->texts, chunk, &lookups->probes[lookups->count++]);
+}
+
+/* Gives the rows that missed the key of the second dialect. Returns whether any is a new one. */
+static int take_second_keys(struct lookups *lookups, const struct plan *plan,
+                            const struct file_table *table, struct chunk *chunk)
+{
+    bool changed = false;
+
+    for (size_t i = 0; i < lookups->count; i++) {
+        struct probe *probe = &lookups->probes[i], second;
+
+        if (lookups->hits[i].shard || lookups->lines[i].size == 0)
+            continue;
+
+        int r = key_by_second_dialect(lookups, plan, table, lookups->lines[i], chunk);
+
+        if (r < 0 || (r = parse_probe(plan, lookups->texts, chunk, &second)) < 0)
+            return r;
+        if (second.key.kind == CELL_NULL ||
+            (cell_equal(second.key, probe->key) &&
+             (!schema_has_ranges(plan->schema) || second.point == probe->point)))
+            continue;
+        *probe = second;
+        changed = true;
+    }
+    return changed;
+}
+
+static int look_up(struct lookups *lookups, const struct plan *plan, const struct file_table *table,
+                   const struct version *version, struct chunk *chunk)
+{
+    int r = version_lookup(version, lookups->probes, lookups->count, lookups->hits, &chunk->error);
+
+    if (r == 0 && plan->has_second)
+        r = take_second_keys(lookups, plan, table, chunk);
+    if (r > 0)
+        r = version_lookup(version, lookups->probes, lookups->count, lookups->hits, &chunk->error);
+    if (r == 0 && plan->keep_hits && plan->value_count > 0)
+        hits_values(lookups->hits, lookups->count, plan->values[0]->slot, lookups->firsts, 1,
+                    &chunk->scratch);
+    return r == 0 && chunk->scratch.failed ? error_memory(&chunk->error) : r;
+}
+
+int lookups_refill(struct lookups *lookups, const struct plan *plan, const struct file_table *table,
+                   const struct version *version, struct chunk *chunk)
+{
+    size_t misses = 0, unparsed = 0;
+
+    arena_clear(&chunk->scratch);
+    lookups->count = lookups->answered = 0;
+    lookups->failure = plan->list ? keys_of_list(lookups, plan, chunk)
+                                  : keys_of_table(lookups, plan, table, chunk);
+
+    int r = lookups->failure == -ENOMEM ? -ENOMEM : look_up(lookups, plan, table, version, chunk);
+
+    if (r < 0)
+        return r;
+    for (size_t i = 0; i < lookups->count; i++) {
+        misses += !lookups->hits[i].shard;
+        unparsed += (lookups->probes[i].key.kind == CELL_NULL) & (lookups->lines[i].size > 0);
+    }
+    chunk->rows += lookups->count;
+    lookups->misses += misses;
+    lookups->unparsed += plan->width > 0 ? unparsed : 0;
+    return 0;
+}
