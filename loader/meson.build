@@ -27,6 +27,7 @@ loader_sources = files(
   'load/load.c',
   'load/load_cells.c',
   'load/load_columns.c',
+  'load/load_log.c',
   'load/load_objects.c',
   'load/load_row.c',
   'load/load_snapshot.c',

@@ -33,6 +33,11 @@ void source_warn(const struct source *source, const char *format, ...)
     va_end(arguments);
 }
 
+const char *source_note_text(const struct source *source, const char *line)
+{
+    return line + strnlen(source->file_name, NAME_MAX) + strlen(": ");
+}
+
 int source_refuse_long_row(const struct source *source, struct span row, struct error *error)
 {
     return error_set(error, READ_BROKEN,

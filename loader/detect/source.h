@@ -54,6 +54,9 @@ struct preview {
 void source_note(const struct source *source, const char *format, ...) PRINTF(2, 3);
 void source_warn(const struct source *source, const char *format, ...) PRINTF(2, 3);
 
+/* Such a line less the file's name. */
+const char *source_note_text(const struct source *source, const char *line);
+
 /* Returns READ_BROKEN, with a message that names the limit on a row. */
 int source_refuse_long_row(const struct source *source, struct span row, struct error *error);
 

@@ -1,5 +1,7 @@
 #include "loader/load/load.h"
 
+#include <stdio.h>
+
 #include "loader/load/load_table.h"
 
 /*
@@ -26,6 +28,7 @@ static int keep_failure(struct load *load, int r, struct error *error)
     if (!load->failure) {
         load->failure = reader_first_failure(&loading->reader, r, error);
         load->error = *error;
+        load_log_end(&loading->log, true);
         error_prefix(&load->error, r, "%.*s: ", NAME_MAX, loading->reader.source.file_name);
         dictionary_counters(loading->dictionary)->failed_loads++;
         loading_close(loading);
@@ -71,12 +74,30 @@ int load_write(struct load *load, struct span bytes, struct error *error)
     return keep_failure(load, r, error);
 }
 
+/* What is said from here on is about all the files, so it must not seem to be about the last. */
+static int name_after_all_files(struct reader *reader, struct error *error)
+{
+    char name[32];
+
+    snprintf(name, sizeof(name), "%u files", reader->files);
+    return reader_set_name(reader, span_of(name), error);
+}
+
 static int end_input(struct load *load, struct error *error)
 {
+    struct reader *reader = &load->loading.reader;
+
     if (load->failure || load->ended)
         return load->failure;
     load->ended = true;
-    return reader_end(&load->loading.reader, error);
+
+    int r = reader_end(reader, error);
+
+    if (r == 0 && reader->files > 1)
+        r = name_after_all_files(reader, error);
+    if (r == 0)
+        load_log_end(&load->loading.log, false);
+    return r;
 }
 
 int load_park(struct load *load, struct error *error)

@@ -17,6 +17,7 @@ int loading_open(struct loading *loading, struct dictionary *dictionary,
         .change = options->change,
         .grant = GRANT(&engine->work),
         .started = clock_now(),
+        .log = {&loading->reader, options->note, options->context},
         .reader = {.handler = handler, .pool = engine->pool},
         .schema_lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -24,8 +25,8 @@ int loading_open(struct loading *loading, struct dictionary *dictionary,
         .purpose = options->change == CHANGE_DELETE ? PURPOSE_DELETE : PURPOSE_LOAD,
         .grant = &loading->grant,
         .row_limit = limit_row_size(engine->options.work_mem),
-        .note = options->note,
-        .context = options->context,
+        .note = options->note ? load_log_note : NULL,
+        .context = &loading->log,
     };
 
     int r = reader_set_name(&loading->reader, span_of(options->file_name), error);
@@ -55,6 +56,7 @@ void loading_close(struct loading *loading)
     if (!loading->dictionary)
         return;
     reader_close(&loading->reader);
+    load_log_free(&loading->log);
     drop_batch(loading);
     schema_unrefp(&loading->reader.source.schema);
     schema_unrefp(&loading->original);

@@ -3,7 +3,7 @@
 
 #include "loader/load/column_map.h"
 #include "loader/load/load.h"
-#include "loader/read/reader.h"
+#include "loader/load/load_log.h"
 
 /* Which fields the objects of a JSON file have had so far. Any thread may set them. */
 struct fields_seen {
@@ -19,6 +19,7 @@ struct loading {
     enum change change;
     struct grant grant;
     uint64_t started;
+    struct load_log log;
 
     /* The reader's schema is the one that the files' columns have made of `original`. */
     struct reader reader;

@@ -135,6 +135,33 @@ publish() {
     refused CRC flipped
 }
 
+@test "a load of many files logs one line with its total, and each warning once" {
+    local i
+
+    mkdir many
+    for i in {1..816}; do
+        printf 'code,name\n%d,x\n' "$i" >"many/$i.csv"
+    done
+    dictctl load mnt/clean many/*
+    same "$(grep -c csv mnt/clean/log)" 0
+    same "$(grep -c ': 816 files: loaded 816 rows' mnt/clean/log)" 1
+
+    sed -i 's/$/,spare/' many/*
+    run -0 dictctl load mnt/clean many/*
+    same "${#lines[@]}" 2
+    [[ ${lines[0]} == *'1.csv: warning: ignored '*spare* ]]
+    [[ ${lines[1]} == *'816 files: warning: 815 more warnings are not shown' ]]
+
+    echo 'min_rows 3' >>mnt/d/schema
+    refused '2 files: ' a.csv b.csv
+    printf 'code,name\nIT,Italy,39\n' >c.csv
+    refused 'c.csv: line 2' a.csv c.csv b.csv
+    logged mnt/d 'c.csv: line 1 is a header'
+    zip -q one.zip a.csv
+    dictctl load mnt/one one.zip
+    logged mnt/one 'a.csv: line 1 is a header'
+}
+
 @test "a command's rows commit only if it exits with 0" {
     long_table long.csv
     refused 'exited with status 3' --run 'cat long.csv; exit 3'
