@@ -54,6 +54,7 @@ dictfs_sources = files(
   'tree/text.c',
   'tree/uploads.c',
   'upload/buffered.c',
+  'upload/closers.c',
   'upload/holder_search.c',
   'upload/last_close.c',
   'upload/open.c',

@@ -5,8 +5,8 @@
 
 struct account {
     struct account *next;
-    uid_t user;
-    uint64_t held[QUOTAS];
+    struct usage usage;
+    uint64_t exempt[QUOTAS]; /* the part of that which no limit counts */
 };
 
 static const struct {
@@ -15,7 +15,7 @@ static const struct {
 } refusals[QUOTAS] = {
     [QUOTA_WRITERS] = {-EMFILE, "files open for writing (user_writers)"},
     [QUOTA_READERS] = {-EMFILE, "folders and generated files open"},
-    [QUOTA_TEXT] = {-ENOMEM, "bytes in open listings and reports"},
+    [QUOTA_TEXT] = {-ENOMEM, "bytes in open listings, reports and exports"},
     [QUOTA_NAMES] = {-EDQUOT, "staged files and answers (user_names): remove some"},
     [QUOTA_BYTES] = {-EDQUOT, "bytes in loads, staged files and answers (user_bytes)"},
 };
@@ -33,9 +33,27 @@ void quotas_init(struct quotas *quotas, const struct options *options, uint64_t 
 static bool is_empty(const struct account *account)
 {
     for (size_t i = 0; i < QUOTAS; i++)
-        if (account->held[i])
+        if (account->usage.held[i])
             return false;
     return true;
+}
+
+struct usage quotas_usage(struct quotas *quotas, uid_t user)
+{
+    HOLD(&quotas->lock);
+
+    for (const struct account *account = quotas->accounts; account; account = account->next)
+        if (account->usage.user == user)
+            return account->usage;
+    return (struct usage){.user = user};
+}
+
+void quotas_list_usage(struct quotas *quotas, struct buffer *out)
+{
+    HOLD(&quotas->lock);
+
+    for (const struct account *account = quotas->accounts; account; account = account->next)
+        buffer_put(out, (struct span){(const char *)&account->usage, sizeof(account->usage)});
 }
 
 int claim_set(struct claim *claim, uint64_t amount, struct error *error)
@@ -47,12 +65,12 @@ int claim_set(struct claim *claim, uint64_t amount, struct error *error)
     struct account **place = &claim->quotas->accounts;
     uint64_t limit = claim->quotas->limits[claim->quota];
 
-    while (*place && (*place)->user != claim->user)
+    while (*place && (*place)->usage.user != claim->user)
         place = &(*place)->next;
 
-    uint64_t held = (*place ? (*place)->held[claim->quota] : 0) - claim->amount + amount;
+    uint64_t held = (*place ? (*place)->usage.held[claim->quota] : 0) - claim->amount + amount;
 
-    if (held > limit)
+    if (!claim->exempt && held - (*place ? (*place)->exempt[claim->quota] : 0) > limit)
         return error_set(error, refusals[claim->quota].code, "one user may have %" PRIu64 " %s",
                          limit, refusals[claim->quota].what);
 
@@ -60,8 +78,10 @@ int claim_set(struct claim *claim, uint64_t amount, struct error *error)
 
     if (!account)
         return error_set(error, -ENOMEM, "out of memory");
-    account->user = claim->user;
-    account->held[claim->quota] = held;
+    account->usage.user = claim->user;
+    account->usage.held[claim->quota] = held;
+    if (claim->exempt)
+        account->exempt[claim->quota] += amount - claim->amount;
     claim->amount = amount;
     *place = is_empty(account) ? account->next : account;
     if (*place != account)

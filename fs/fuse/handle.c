@@ -30,7 +30,7 @@ int handle_new(const struct request *request, struct node *node, const struct ha
                struct handle **result)
 {
     struct mount *mount = request->mount;
-    struct claim claim = {&mount->quotas, request->user, type->quota, 0};
+    struct claim claim = {&mount->quotas, request->user, type->quota, .amount = 0};
     struct error error;
     int r = claim_set(&claim, 1, &error);
 

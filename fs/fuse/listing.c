@@ -62,7 +62,8 @@ static int gather(struct listing *listing, struct request *request)
 
     if (r < 0 || listing->items.failed || listing->names.failed)
         return r < 0 ? r : -ENOMEM;
-    listing->bytes = (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT, 0};
+    listing->bytes =
+        (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT, .amount = 0};
     r = claim_set(&listing->bytes, listing->items.size + listing->names.size, &error);
     if (r < 0)
         return request_refuse(request, folder, r, "%.255s/: %s", folder->name, error.message);

@@ -15,6 +15,7 @@ struct export_reader {
     struct handle handle;
     struct version *_Atomic version;
     struct export *export;
+    struct claim memory;
 };
 
 /* The number that loader/write/export.h has for a name: past the last file if it has none. */
@@ -30,15 +31,19 @@ static size_t file_named(const char *name)
 static int reader_read(struct handle *handle, uint64_t offset, size_t size, struct reply *reply,
                        struct error *error)
 {
-    struct export *export = CONTAINER_OF(handle, struct export_reader, handle)->export;
+    struct export_reader *reader = CONTAINER_OF(handle, struct export_reader, handle);
 
-    return export_read(export, offset, size, &reply->bytes, error);
+    /* The buffer is claimed before it grows to the size of the read. */
+    int r = claim_set(&reader->memory, MAX(export_memory(reader->export), size), error);
+
+    return r < 0 ? r : export_read(reader->export, offset, size, &reply->bytes, error);
 }
 
 static void reader_clear(struct handle *handle)
 {
     struct export_reader *reader = CONTAINER_OF(handle, struct export_reader, handle);
 
+    claim_release(&reader->memory);
     export_freep(&reader->export);
     if (reader->version)
         version_unref(reader->version);
@@ -114,6 +119,8 @@ static int file_open(struct request *request, struct node *node, struct handle *
                    &error);
     if (r < 0)
         return request_refuse(request, node, r, "%s: %s", node->name, error.message);
+    reader->memory = (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT,
+                                    .exempt = request_is_privileged(request)};
     export_use_cache(reader->export, &node->mounted->exports);
     reader->version = TAKE(version);
     kernel_resize(&request->mount->kernel, node, UNMEASURED);

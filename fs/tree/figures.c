@@ -52,6 +52,14 @@ const struct figure mount_figures[MOUNT_FIGURES] = {
                            "Memory for the names that the kernel has cached.", 0},
 };
 
+const struct figure user_figures[USER_FIGURES] = {
+    [FIGURE_USER_WRITERS] = {"your_writers", "user_writers",
+                             "Files that the user has open for writing.", 0},
+    [FIGURE_USER_NAMES] = {"your_names", "user_names", "The user's staged files and answers.", 0},
+    [FIGURE_USER_BYTES] = {"your_bytes", "user_bytes",
+                           "What the user's files hold in memory and spill files.", 0},
+};
+
 static uint64_t unit_of(const struct figure *figure)
 {
     uint64_t unit = 1;
@@ -129,6 +137,13 @@ void figures_of_mount(struct mount *mount, const struct dictionary_list *readabl
     values[FIGURE_RSS_BYTES] = machine_resident_bytes();
     values[FIGURE_THREADS] = mount->options->threads;
     values[FIGURE_NODE_BYTES] = mount->nodes.bytes;
+}
+
+void figures_of_user(const struct usage *usage, uint64_t values[USER_FIGURES])
+{
+    values[FIGURE_USER_WRITERS] = usage->held[QUOTA_WRITERS];
+    values[FIGURE_USER_NAMES] = usage->held[QUOTA_NAMES];
+    values[FIGURE_USER_BYTES] = usage->held[QUOTA_BYTES] + usage->held[QUOTA_TEXT];
 }
 
 void figure_put(const struct figure *figure, uint64_t value, struct buffer *out)

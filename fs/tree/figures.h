@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dict/base/buffer.h"
+#include "fs/base/quota.h"
 #include "fs/tree/readable.h"
 
 struct figure {
@@ -51,12 +52,22 @@ enum mount_figure {
     MOUNT_FIGURES,
 };
 
+enum user_figure {
+    FIGURE_USER_WRITERS,
+    FIGURE_USER_NAMES,
+    FIGURE_USER_BYTES,
+    USER_FIGURES,
+};
+
+extern const struct figure user_figures[USER_FIGURES];
 extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures[MOUNT_FIGURES];
 
 void figures_of_dictionary(const struct dictionary_state *state,
                            uint64_t values[DICTIONARY_FIGURES]);
 void figures_of_mount(struct mount *mount, const struct dictionary_list *readable,
                       uint64_t values[MOUNT_FIGURES]);
+
+void figures_of_user(const struct usage *usage, uint64_t values[USER_FIGURES]);
 
 /* Appends a space, the value and a newline. */
 void figure_put(const struct figure *figure, uint64_t value, struct buffer *out);

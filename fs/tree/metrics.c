@@ -1,4 +1,6 @@
 /* `metrics`: the figures of the mount and of each dictionary, in the text format of Prometheus. */
+#include <stdio.h>
+
 #include "fs/text/printable.h"
 #include "fs/tree/figures.h"
 #include "fs/tree/kinds.h"
@@ -70,6 +72,31 @@ static int put_dictionaries(const struct dictionary_list *readable, struct buffe
     return 0;
 }
 
+/* Whoever runs the daemon sees every user who holds anything, and others see themselves. */
+static int put_users(const struct request *request, struct buffer *out)
+{
+    CLEANUP(buffer_free) struct buffer list = {0};
+
+    quotas_list_usage(&request->mount->quotas, &list);
+
+    const struct usage *usages = (const void *)list.data;
+
+    for (size_t f = 0; f < USER_FIGURES; f++) {
+        put_heading(&user_figures[f], out);
+        for (size_t i = 0; i < list.size / sizeof(*usages); i++) {
+            uint64_t values[USER_FIGURES];
+            char label[32];
+
+            if (usages[i].user != request->user && !request_is_privileged(request))
+                continue;
+            snprintf(label, sizeof(label), "{user=\"%u\"}", usages[i].user);
+            figures_of_user(&usages[i], values);
+            put_line(&user_figures[f], span_of(label), values[f], out);
+        }
+    }
+    return buffer_status(&list);
+}
+
 static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
     CLEANUP(dictionary_list_free) struct dictionary_list readable = {0};
@@ -84,7 +111,8 @@ static int render(struct request *request, UNUSED struct node *node, struct buff
             put_heading(&mount_figures[f], out);
             put_line(&mount_figures[f], SPAN(""), values[f], out);
         }
-    return readable.count ? put_dictionaries(&readable, out) : 0;
+    r = put_users(request, out);
+    return r == 0 && readable.count ? put_dictionaries(&readable, out) : r;
 }
 
 const struct kind metrics_kind = {

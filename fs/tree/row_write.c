@@ -33,14 +33,17 @@ static int find_subject(const struct mounted_dictionary *mounted, const struct s
     } else {
         CLEANUP(freep) struct cell *parts = calloc(schema->part_count, sizeof(*parts));
         struct cell key;
-        int r = parts ? key_parse(schema, path->texts, &path->scratch, &key, error) : error_memory(error);
+        int r = parts ? key_parse(schema, path->texts, &path->scratch, &key, error)
+                      : error_memory(error);
 
         if (r < 0)
             return r;
         if (key_path_format(schema, key, parts, &scratch, &text) < 0)
             return error_memory(error);
     }
-    *subject = XXH3_64bits_withSeed(text.data, text.size, mounted->mount->nodes.seed + dictionary_id(mounted->dictionary)) ?: 1;
+    *subject = XXH3_64bits_withSeed(text.data, text.size,
+                                    mounted->mount->nodes.seed + dictionary_id(mounted->dictionary))
+                   ?: 1;
     return text.failed ? error_memory(error) : 0;
 }
 
@@ -71,6 +74,8 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
 
     int r = schema_check_not_refused(node->mounted, error);
 
+    if (r == 0)
+        r = dictionary_check_room(node->mounted->dictionary, strlen(node->name), error);
     if (r == 0)
         r = dictionary_pin(node->mounted->dictionary, &version, error);
     if (r == 0)

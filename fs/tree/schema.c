@@ -22,6 +22,11 @@ static int schema_render(struct request *request, struct node *node, struct buff
     return r;
 }
 
+static int edit_start(UNUSED struct upload *upload, const struct node *node, struct error *error)
+{
+    return dictionary_check_room(node->mounted->dictionary, 0, error);
+}
+
 static int edit_write(struct upload *upload, struct span bytes, struct error *error)
 {
     struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
@@ -97,6 +102,7 @@ int schema_replace_with(struct upload *temporary)
 
 static const struct upload_type edit_type = {
     .size = sizeof(struct buffered_upload),
+    .start = edit_start,
     .write = edit_write,
     .commit = edit_commit,
     .bytes = buffered_bytes,

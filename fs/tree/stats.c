@@ -35,6 +35,12 @@ static int render_mount(struct request *request, UNUSED struct node *node, struc
         return r;
     figures_of_mount(request->mount, &readable, values);
     put_lines(mount_figures, values, MOUNT_FIGURES, out);
+
+    struct usage usage = quotas_usage(&request->mount->quotas, request->user);
+    uint64_t of_user[USER_FIGURES];
+
+    figures_of_user(&usage, of_user);
+    put_lines(user_figures, of_user, USER_FIGURES, out);
     return 0;
 }
 

@@ -60,7 +60,7 @@ int text_open(struct request *request, struct node *node, struct handle **result
     r = render(request, node, &text->content);
     if (r < 0)
         return r;
-    text->bytes = (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT, 0};
+    text->bytes = (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT, .amount = 0};
     r = claim_set(&text->bytes, text->content.size, &error);
     if (r < 0)
         return request_refuse(request, node, r, "%.255s: %s", node->name, error.message);

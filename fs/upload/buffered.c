@@ -8,6 +8,9 @@
 /* Each check reads the whole text, which for a long one written by lines would never end. */
 #define LONGEST_CHECKED (16 * KIB)
 
+/* A text of up to this size is taken even when others have filled work_mem. */
+#define NEVER_REFUSED (16 * KIB)
+
 int buffered_write_at(struct buffered_upload *buffered, uint64_t offset, struct span bytes,
                       struct error *error)
 {
@@ -19,9 +22,15 @@ int buffered_write_at(struct buffered_upload *buffered, uint64_t offset, struct 
         return error_set(error, -EFBIG,
                          "it is over the limit of %zu bytes (16 MiB, or a sixteenth of work_mem)",
                          limit);
+
+    size_t more = MAX(offset + bytes.size, old_size) - old_size;
+
     buffered->grant.budget = work;
-    text->grant = &buffered->grant;
-    if (!buffer_extend(text, MAX(offset + bytes.size, old_size) - old_size))
+    if (old_size + more <= NEVER_REFUSED)
+        grant_overdraw(&buffered->grant, more);
+    else if (!grant_charge(&buffered->grant, more))
+        return error_memory(error);
+    if (!buffer_extend(text, more))
         return error_memory(error);
     if (offset > old_size)
         memset(text->data + old_size, 0, offset - old_size);
@@ -53,5 +62,8 @@ uint64_t buffered_bytes(const struct upload *upload)
 
 void buffered_clear(struct upload *upload)
 {
-    buffer_free(&CONTAINER_OF(upload, struct buffered_upload, upload)->text);
+    struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
+
+    buffer_free(&buffered->text);
+    grant_release(&buffered->grant, buffered->grant.used);
 }

@@ -9,7 +9,8 @@ struct buffered_upload {
     struct buffer text;
 };
 
-int buffered_write_at(struct buffered_upload *buffered, uint64_t offset, struct span bytes, struct error *error);
+int buffered_write_at(struct buffered_upload *buffered, uint64_t offset, struct span bytes,
+                      struct error *error);
 int buffered_append(struct buffered_upload *buffered, struct span bytes, struct error *error);
 
 /* Whether the file was opened and closed, as by touch, with nothing done to what it had. */

@@ -144,23 +144,24 @@ static bool enter(struct holders *holders, pid_t thread, const struct process *c
     return true;
 }
 
-/*
- * A program that spawns another leaves a copy of each descriptor in the child, until that has
- * called exec or closed them. Returns whether the holder may be such a child, after a short wait.
- */
+/* A spawned child has a copy of each descriptor, until it has called exec or closed them. */
 struct spawn_watch {
+    struct closers *closers;
     pid_t child;
     uint64_t since, looked_at, asleep, cpu_time;
 };
 
+/* Returns whether the holder may still be such a child, after a short wait. */
 static bool await_spawn(struct spawn_watch *watch, pid_t child)
 {
     uint64_t now = clock_now(), cpu_time = process_cpu_time(child);
     struct process process;
 
     if (watch->child != child)
-        *watch = (struct spawn_watch){child, watch->since ?: now, now, 0, cpu_time};
-    if (process_read(child, &process) && process.asleep)
+        *watch = (struct spawn_watch){watch->closers, child, watch->since ?: now, now, 0, cpu_time};
+
+    /* It closes its copies one by one, and may sleep only because we are slow with another. */
+    if (process_read(child, &process) && process.asleep && !closers_have(watch->closers, child))
         watch->asleep += now - watch->looked_at;
     watch->looked_at = now;
     if (watch->asleep > SPAWN_TIME || cpu_time > watch->cpu_time + SPAWN_TIME ||
@@ -189,21 +190,22 @@ static enum close verdict_of(const struct holders *holders, enum holder_status s
 }
 
 /* Searches until a search is not overtaken by events. The lock is let go while it runs. */
-static enum close judge(struct holders *holders, pid_t thread, const struct process *closer)
+static enum close judge(struct holders *holders, const struct closer *closer,
+                        const struct process *process)
 {
-    struct spawn_watch watch = {0};
+    struct spawn_watch watch = {.closers = closer->closers};
     HOLD(&holders->lock);
     struct holder found = {HOLDER_NONE};
 
     for (bool again = true; again && !holders->ended && !holders->killed;) {
         uint64_t events = holders->events;
 
-        found = holder_search(&holders->facts, &holders->lock, thread, closer);
+        found = holder_search(&holders->facts, &holders->lock, closer->thread, process);
         holders->killed |= found.status == HOLDER_KILLED;
         if (found.status == HOLDER_FOUND && found.process == holders->facts.opener)
             holders->facts.redirected = found.descriptor <= STDERR_FILENO;
 
-        again = may_be_spawning(holders, closer->id, found);
+        again = may_be_spawning(holders, process->id, found);
         if (again) {
             pthread_mutex_unlock(&holders->lock);
             again = await_spawn(&watch, found.process);
@@ -224,14 +226,14 @@ static enum close judge(struct holders *holders, pid_t thread, const struct proc
     return verdict;
 }
 
-enum close holders_judge_close(struct holders *holders, pid_t thread)
+enum close holders_judge_close(struct holders *holders, const struct closer *closer)
 {
-    struct process closer;
+    struct process process;
     enum close verdict;
 
     if (!holders->facts.opener)
         return CLOSE_UNKNOWN;
-    if (!process_read(thread, &closer)) {
+    if (!process_read(closer->thread, &process)) {
         HOLD(&holders->lock);
 
         /* With nothing written, it was most likely the one who was meant to write. */
@@ -239,11 +241,11 @@ enum close holders_judge_close(struct holders *holders, pid_t thread)
             holders->unwatched = true;
         return CLOSE_UNKNOWN;
     }
-    if (!enter(holders, thread, &closer, &verdict))
+    if (!enter(holders, closer->thread, &process, &verdict))
         return verdict;
 
     HOLD(&holders->judging);
-    return judge(holders, thread, &closer);
+    return judge(holders, closer, &process);
 }
 
 bool holders_closer_gave_up(struct holders *holders, pid_t thread)

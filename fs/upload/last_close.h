@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "fs/upload/closers.h"
 #include "fs/upload/holder_search.h"
 
 /* The processes that have had to do with one open file. All calls are thread-safe. */
@@ -42,8 +43,7 @@ void holders_free(struct holders *holders);
 
 int holders_add_writer(struct holders *holders, pid_t thread);
 
-/* Judges a FLUSH by this thread. */
-enum close holders_judge_close(struct holders *holders, pid_t thread);
+enum close holders_judge_close(struct holders *holders, const struct closer *closer);
 
 /* Whether this thread takes part, and has a signal waiting that will end what it is doing. */
 bool holders_closer_gave_up(struct holders *holders, pid_t thread);

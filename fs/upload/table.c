@@ -18,6 +18,7 @@ void upload_table_init(struct upload_table *table)
     *table = (struct upload_table){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed_new()};
     deadline_init(&table->closing_changed);
     link_init(&table->uploads);
+    closers_init(&table->closers);
 }
 
 void upload_table_add(struct upload_table *table, struct upload *upload)
@@ -163,8 +164,8 @@ bool upload_table_has_names(const struct request *request, uint64_t folder)
     return false;
 }
 
-static int take_name(struct upload_table *table, struct upload *upload, uint64_t folder, const char *name,
-                     struct link *unused)
+static int take_name(struct upload_table *table, struct upload *upload, uint64_t folder,
+                     const char *name, struct link *unused)
 {
     struct upload *earlier = named(table, upload->source.user, folder, name);
 
@@ -208,7 +209,8 @@ int upload_take_name(struct upload_table *table, struct upload *upload, struct e
     return r < 0 ? error_set(error, r, "out of memory") : 0;
 }
 
-int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder, const char *name)
+int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder,
+                  const char *name)
 {
     UNUSED_LIST(unused);
     HOLD(&table->lock);
@@ -224,7 +226,8 @@ void upload_drop_name(struct upload_table *table, struct upload *upload)
     set_name(table, upload, upload->folder, NULL);
 }
 
-int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject, struct error *error)
+int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject,
+                   struct error *error)
 {
     HOLD(&table->lock);
 

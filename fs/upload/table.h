@@ -16,6 +16,7 @@ struct upload_table {
     struct upload *chains[1024]; /* those with a name, by its hash: thousands may linger */
     uint64_t seed;
     _Atomic size_t closing;
+    struct closers closers;
 };
 
 void upload_table_init(struct upload_table *table);
@@ -39,14 +40,16 @@ bool upload_table_has_names(const struct request *request, uint64_t folder);
 
 /* Names an upload by its label. An earlier one of that name goes, unless it is staged and open. */
 int upload_take_name(struct upload_table *table, struct upload *upload, struct error *error);
-int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder, const char *name);
+int upload_rename(struct upload_table *table, struct upload *upload, const struct node *folder,
+                  const char *name);
 void upload_drop_name(struct upload_table *table, struct upload *upload);
 
 /*
  * Records what an upload will create, as a hash that is not 0, for as long as it is open. If it was
  * opened with O_EXCL, fails with -EEXIST while any user has another open for the same.
  */
-int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject, struct error *error);
+int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t subject,
+                   struct error *error);
 
 /* Sets the state that an upload has come to, and for how many nanoseconds its name stays. */
 void upload_set_state(struct upload_table *table, struct upload *upload, enum upload_state state,

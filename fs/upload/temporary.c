@@ -43,7 +43,6 @@ static struct buffered_upload *buffered_of(const struct upload *upload)
     return CONTAINER_OF(upload, struct buffered_upload, upload);
 }
 
-
 static int temporary_write_at(struct upload *upload, uint64_t offset, struct span bytes,
                               struct error *error)
 {
@@ -60,8 +59,6 @@ static int temporary_park(UNUSED struct upload *upload, UNUSED struct error *err
     return 0;
 }
 
-
-
 static const struct upload_type temporary_type = {
     .size = sizeof(struct buffered_upload),
     .personal = true,
@@ -71,7 +68,6 @@ static const struct upload_type temporary_type = {
     .bytes = buffered_bytes,
     .clear = buffered_clear,
 };
-
 
 int temporary_content(const struct upload *upload, struct span *content)
 {

@@ -51,11 +51,8 @@ static int fail(struct upload *upload, int code, const struct error *error)
     return code;
 }
 
-/* The plain loads of whoever runs the daemon are limited only by the disk. */
 static int account(struct upload *upload, struct error *error)
 {
-    if (!upload->bytes_claim.quotas)
-        return 0;
     return claim_set(&upload->bytes_claim, upload->type->bytes(upload), error);
 }
 
@@ -69,7 +66,8 @@ static int check_watched(const struct upload *upload, struct error *error)
                      upload->label);
 }
 
-static int start(struct upload *upload, const struct node *node, const struct upload_plan *plan, struct error *error)
+static int start(struct upload *upload, const struct node *node, const struct upload_plan *plan,
+                 struct error *error)
 {
     int r = check_watched(upload, error);
 
@@ -108,10 +106,13 @@ int upload_new(const struct request *request, const struct node *node,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .flags = plan->flags,
         .opens = 1,
-        .name_claim = {&mount->quotas, request->user, QUOTA_NAMES, 0},
+        .name_claim = {&mount->quotas, request->user, QUOTA_NAMES, .amount = 0},
     };
-    if (plan->park_time || !request_is_privileged(request))
-        upload->bytes_claim = (struct claim){&mount->quotas, request->user, QUOTA_BYTES, 0};
+
+    /* The plain loads of whoever runs the daemon are limited only by the disk. */
+    upload->bytes_claim =
+        (struct claim){&mount->quotas, request->user, QUOTA_BYTES,
+                       .exempt = !plan->park_time && request_is_privileged(request)};
     holders_init(&upload->holders,
                  (struct file_identity){mount->kernel.device, node->inode, node->serial},
                  request->thread, plan->must_see_kills);
@@ -189,7 +190,8 @@ int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, st
     upload->flushed = false;
     upload_set_closing(table_of(upload), upload, CLOSING_NO);
 
-    r = holders_add_writer(&upload->holders, thread) < 0 ? error_memory(&error) : check_watched(upload, &error);
+    r = holders_add_writer(&upload->holders, thread) < 0 ? error_memory(&error)
+                                                         : check_watched(upload, &error);
     if (r == 0)
         r = write_at(upload, offset ? *offset : upload->size, bytes, &error);
     if (r == 0)
@@ -282,7 +284,11 @@ int upload_flush(struct upload *upload, pid_t thread)
         return upload->failure;
     upload->flushed = true;
 
-    enum close close = holders_judge_close(&upload->holders, thread);
+    CLEANUP(closer_leave) struct closer closer;
+
+    closer_enter(&closer, &table_of(upload)->closers, thread);
+
+    enum close close = holders_judge_close(&upload->holders, &closer);
 
     if (close == CLOSE_NOT_LAST)
         return upload->failure;

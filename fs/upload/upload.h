@@ -44,7 +44,7 @@ struct upload_plan {
     bool named; /* its user finds it by name while it is open, and for a moment after */
     bool
         must_see_kills; /* part of it would do harm, so it refuses writers that cannot be watched */
-    uint64_t subject; /* for upload_reserve, if it is known before the start */
+    uint64_t subject;   /* for upload_reserve, if it is known before the start */
     uint64_t park_time; /* the seconds that it waits, parked; 0 to commit at the last close */
 };
 
@@ -111,7 +111,8 @@ int upload_reopen(struct upload *upload, int flags);
 
 /* `offset` is where the bytes must follow on, or NULL to append. */
 int upload_write(struct upload *upload, pid_t thread, const uint64_t *offset, struct span bytes);
-int upload_read(struct upload *upload, uint64_t offset, size_t size, struct buffer *out, struct error *error);
+int upload_read(struct upload *upload, uint64_t offset, size_t size, struct buffer *out,
+                struct error *error);
 int upload_truncate(struct upload *upload, uint64_t size);
 
 /* Ends the upload if this is its last close. */

@@ -262,6 +262,11 @@ int export_new(struct version *version, size_t file, struct budget *work, struct
     return 0;
 }
 
+uint64_t export_memory(const struct export *export)
+{
+    return export->grant.used;
+}
+
 void export_free(struct export *export)
 {
     if (!export)

@@ -33,6 +33,8 @@ int export_new(struct version *version, size_t file, struct budget *work, struct
 /* Makes reading at any offset fast, once export_size has measured the version. */
 void export_use_cache(struct export *export, struct export_cache *cache);
 
+uint64_t export_memory(const struct export *export); /* what it has charged to `work` */
+
 void export_free(struct export *export);
 DEFINE_CLEANUP(struct export *, export_free)
 
