@@ -65,6 +65,10 @@ logged() {
     grep -Eq -- "$2" "$1/log" || fail "no '$2' in $1/log:"$'\n'"$(cat "$1/log")"
 }
 
+needs_root() {
+    ((EUID == 0)) || skip "needs root, to act as other users"
+}
+
 # as_user ID COMMAND...: runs the command with this user and group id. Needs root.
 as_user() {
     setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}"
@@ -86,13 +90,26 @@ daemon_has_settled() {
 # mount_dictfs [-o OPTIONS] [STORE]: mounts on $MNT, and sets $DAEMON to the daemon's pid.
 mount_dictfs() {
     MOUNT_ARGUMENTS=("$@")
-    dictfs -f "$@" "$MNT" </dev/null >>"$DAEMON_LOG" 2>&1 3>&- &
+    "${DAEMON_PREFIX[@]}" dictfs -f "$@" "$MNT" </dev/null >>"$DAEMON_LOG" 2>&1 3>&- &
     DAEMON=$!
     eventually daemon_has_settled
     if has_exited "$DAEMON"; then
         DAEMON=
         fail "dictfs did not start: $(cat "$DAEMON_LOG")"
     fi
+}
+
+# Root stands in for fusermount3 and an open /dev/fuse by lending the daemon two capabilities. It
+# does not lend CAP_SYS_PTRACE, so the daemon sees of other processes what any user would.
+AS_DAEMON_USER=(setpriv --reuid 1001 --regid 1001 --clear-groups
+    --inh-caps '+sys_admin,+dac_override' --ambient-caps '+sys_admin,+dac_override')
+
+# mount_dictfs, as user 1001 and with allow_other.
+mount_dictfs_as_user() {
+    needs_root
+    chown 1001 "$MNT"
+    DAEMON_PREFIX=("${AS_DAEMON_USER[@]}")
+    mount_dictfs -o allow_other "$@"
 }
 
 # reap_dictfs STATUS: waits for the daemon, which must end with this status and no report.
@@ -132,6 +149,7 @@ setup_work() {
     MNT=$WORK/mnt
     DAEMON_LOG=$WORK/daemon.log
     DAEMON=
+    DAEMON_PREFIX=()
     umask 022
     chmod 755 "$WORK" # other users must reach the mount
     mkdir "$MNT"

@@ -13,7 +13,7 @@ follow_model() {
 
     echo "DICTFS_SEED=$DICTFS_SEED"
     mkfifo asks replies
-    "$DICTFS_BUILD/tests/mount/drivers/model" "$MNT" "$1" "$DICTFS_MODEL_SECONDS" \
+    "${DAEMON_PREFIX[@]}" "$DICTFS_BUILD/tests/mount/drivers/model" "$MNT" "$1" "$DICTFS_MODEL_SECONDS" \
         >asks <replies 2>model.log 3>&- &
     driver=$!
     exec {asks}<asks {replies}>replies
@@ -30,15 +30,20 @@ follow_model() {
 
 @test "a mount with a store agrees with the model" {
     mount_dictfs store
-    follow_model "$((3 * DICTFS_SEED))"
+    follow_model "$((4 * DICTFS_SEED))"
 }
 
 @test "a mount with the least working memory agrees with the model" {
     mount_dictfs -o work_mem=16M,threads=4 store
-    follow_model "$((3 * DICTFS_SEED + 1))"
+    follow_model "$((4 * DICTFS_SEED + 1))"
 }
 
 @test "a mount on a kernel without epochs agrees with the model" {
     mount_dictfs -o old_kernel store
-    follow_model "$((3 * DICTFS_SEED + 2))"
+    follow_model "$((4 * DICTFS_SEED + 2))"
+}
+
+@test "a daemon that is not root agrees with the model" {
+    mount_dictfs_as_user store
+    follow_model "$((4 * DICTFS_SEED + 3))"
 }

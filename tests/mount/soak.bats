@@ -51,7 +51,8 @@ has_not_grown() {
 soak_round() {
     local driver walkers=() status=0
 
-    "$DICTFS_BUILD/tests/mount/drivers/soak" "$MNT" "$1" "$((DICTFS_SOAK_SECONDS / ROUNDS))" 3>&- &
+    "${DAEMON_PREFIX[@]}" "$DICTFS_BUILD/tests/mount/drivers/soak" "$MNT" "$1" \
+        "$((DICTFS_SOAK_SECONDS / ROUNDS))" 3>&- &
     driver=$!
     walk_while "$driver" find "$MNT" -ls 3>&- &
     walkers+=($!)
@@ -113,4 +114,9 @@ check_growth() {
     soak
     unmount_dictfs
     dictctl check store
+}
+
+@test "a crowd gets right answers from a daemon that is not root" {
+    mount_dictfs_as_user -o list_max=5000
+    soak
 }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "tests/mount/drivers/spawner.h"
+
 /* From a load that rides in the journal to one that takes all workers. */
 static const uint64_t ledger_keys[] = {100, 2000, 30000, 300000};
 
@@ -11,12 +13,19 @@ struct role {
     useconds_t rest;     /* at most, between turns: cached lookups would starve all else */
 };
 
+/* Its children inherit whatever the other threads have open. */
+static void spawn(UNUSED const struct ledger *ledger, struct random *random)
+{
+    spawn_bystander(random);
+}
+
 /* A crowd has one reader in each role, and any further readers in the last. */
 static const struct role roles[] = {
     {"changes", NULL, 2000},
     {"queries", ledger_check_query, 20000},
     {"exports", ledger_check_export, 50000},
     {"counts", ledger_check_rows, 50000},
+    {"spawns", spawn, 10000},
     {"lookups", ledger_check_lookups, 4000},
 };
 

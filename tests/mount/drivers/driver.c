@@ -60,7 +60,7 @@ int file_drain(int fd, struct buffer *content)
 
 int file_read(const char *path, struct buffer *content)
 {
-    int fd = open(path, O_RDONLY);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
 
     buffer_clear(content);
     if (fd < 0)
@@ -73,7 +73,7 @@ int file_read(const char *path, struct buffer *content)
 }
 
 /* Cuts the content at places that follow from its size, so that a seed replays them. */
-static int write_in_pieces(int fd, struct span content)
+int file_feed(int fd, struct span content)
 {
     struct random random = {content.size};
 
@@ -90,14 +90,38 @@ static int write_in_pieces(int fd, struct span content)
 
 int file_write(const char *path, struct span content)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
     if (fd < 0)
         return -errno;
 
-    int r = write_in_pieces(fd, content);
+    int r = file_feed(fd, content);
 
     return close(fd) < 0 && r == 0 ? -errno : r;
+}
+
+int file_claim(const char *path, struct span content)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+    if (fd < 0)
+        return -errno;
+    must(file_feed(fd, content), "write", path);
+    must(close(fd) < 0 ? -errno : 0, "close", path);
+    return 0;
+}
+
+void must_save(const char *path, struct span content)
+{
+    char temporary[PATH_MAX];
+
+    path_format(temporary, "%.*s/sedXXXXXX", (int)(strrchr(path, '/') - path), path);
+
+    int fd = mkostemp(temporary, O_CLOEXEC);
+
+    must(fd < 0 ? -errno : file_feed(fd, content), "write", temporary);
+    must(close(fd) < 0 ? -errno : 0, "close", temporary);
+    must_rename(temporary, path);
 }
 
 void must_read(const char *path, struct buffer *content)

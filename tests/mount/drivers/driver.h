@@ -29,11 +29,18 @@ uint64_t must_parse(const char *number);
 int file_read(const char *path, struct buffer *content);
 int file_write(const char *path, struct span content);
 
+/* Creates a file with O_EXCL. Only the open may fail. */
+int file_claim(const char *path, struct span content);
+
+/* Writes all of `content`, in pieces. */
+int file_feed(int fd, struct span content);
+
 /* Appends the rest of an open file. */
 int file_drain(int fd, struct buffer *content);
 
 void must_read(const char *path, struct buffer *content);
 void must_write(const char *path, struct span content);
+void must_save(const char *path, struct span content); /* as sed -i does */
 void must_refuse(const char *path, struct span content, int code);
 void must_rename(const char *from, const char *to);
 void must_remove(const char *path);

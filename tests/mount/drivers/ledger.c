@@ -1,5 +1,7 @@
 #include "tests/mount/drivers/ledger.h"
 
+#include "tests/mount/drivers/spawner.h"
+
 #define SCHEMA "columns key value\nheader no\ndelimiter tab\n"
 
 /* Writes of one key and half of all lookups go to so few keys that they meet in the caches. */
@@ -148,6 +150,15 @@ static void write_one(const struct ledger *ledger, struct step step)
     must_write(path_of(path, ledger, step.first), buffer_span(&value));
 }
 
+static void save_one(const struct ledger *ledger, struct step step)
+{
+    char path[PATH_MAX];
+    TEXT(value);
+
+    put_value(&value, step.first, step.number);
+    must_save(path_of(path, ledger, step.first), buffer_span(&value));
+}
+
 static void remove_one(const struct ledger *ledger, struct step step)
 {
     char path[PATH_MAX];
@@ -168,6 +179,15 @@ static void load_badly(const struct ledger *ledger, struct step step)
     must_refuse(PATH("%s/load/bad.tsv", ledger->name), buffer_span(&rows), EBADMSG);
 }
 
+static void be_killed(const struct ledger *ledger, struct step step)
+{
+    TEXT(rows);
+
+    put_key(&rows, step.first, '\t');
+    buffer_put(&rows, SPAN("never committed\n"));
+    write_and_be_killed(PATH("%s/replace/killed.tsv", ledger->name), buffer_span(&rows));
+}
+
 /* The first is that of step 0. Those that add a run come often, so that runs pile up and merge. */
 static const struct change changes[] = {
     {REACH_ALL, EFFECT_REPLACE, load_directly}, {REACH_ALL, EFFECT_REPLACE, load_staged},
@@ -178,6 +198,7 @@ static const struct change changes[] = {
     {REACH_SOME, EFFECT_NONE, load_badly},      {REACH_ONE, EFFECT_SET, write_one},
     {REACH_ONE, EFFECT_SET, write_one},         {REACH_ONE, EFFECT_SET, write_one},
     {REACH_ONE, EFFECT_DELETE, remove_one},     {REACH_ONE, EFFECT_DELETE, remove_one},
+    {REACH_ONE, EFFECT_SET, save_one},          {REACH_ONE, EFFECT_NONE, be_killed},
 };
 
 static struct step step_of(const struct ledger *ledger, uint64_t number)

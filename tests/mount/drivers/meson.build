@@ -5,6 +5,7 @@ common = static_library(
   'crowd.c',
   'driver.c',
   'ledger.c',
+  'spawner.c',
   '../../../dict/base/budget.c',
   '../../../dict/base/buffer.c',
   '../../../dict/base/digits.c',
@@ -13,7 +14,7 @@ common = static_library(
   override_options: fast,
 )
 
-foreach name, parts : {'model': ['replica.c', 'shape.c'], 'soak': []}
+foreach name, parts : {'model': ['replica.c', 'shape.c'], 'soak': [], 'spawning': []}
   executable(
     name,
     [name + '.c'] + parts,

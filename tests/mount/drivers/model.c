@@ -12,9 +12,10 @@
 
 #include "tests/mount/drivers/crowd.h"
 #include "tests/mount/drivers/replica.h"
+#include "tests/mount/drivers/spawner.h"
 
 #define LEDGERS 2
-#define READERS 6
+#define READERS 7
 
 /* Enough rows to outgrow the least work_mem. */
 #define LOAD_BITS 18
@@ -144,6 +145,15 @@ static void load_badly(struct turn turn)
                 EBADMSG);
 }
 
+static void kill_writer(struct turn turn)
+{
+    const char *folder = random_below(turn.random, 2) ? "replace" : "load";
+    TEXT(rows);
+
+    write_and_be_killed(PATH("%s/%s/killed.tsv", turn.replica->name, folder),
+                        invent_lost_rows(turn, &rows));
+}
+
 static void write_key(struct turn turn, size_t key)
 {
     uint64_t input = random_magnitude(turn.random, 31);
@@ -151,7 +161,15 @@ static void write_key(struct turn turn, size_t key)
     TEXT(cells);
 
     turn.replica->shape->put_input(&cells, input);
-    must_write(replica_path(turn.replica, key, path), replica_content(&cells));
+    replica_path(turn.replica, key, path);
+
+    struct span content = replica_content(&cells);
+    int claimed = random_below(turn.random, 2) ? file_claim(path, content) : -EAGAIN;
+
+    if (claimed != -EAGAIN && claimed != (turn.replica->rows[key].count ? -EEXIST : 0))
+        errx(1, "creating %s with O_EXCL gave '%s'", path, strerror(-claimed));
+    if (claimed < 0)
+        (random_below(turn.random, 2) ? must_write : must_save)(path, content);
     replica_add(turn.replica, key, input);
 }
 
@@ -177,7 +195,7 @@ static void replace_under_export(struct turn turn)
 {
     const char *path = PATH("%s/export/rows.tsv", turn.replica->name);
     struct replica *before = &turn.model->spare;
-    int fd = open(path, O_RDONLY);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     TEXT(export);
 
     if (fd < 0)
@@ -251,6 +269,7 @@ static void play_round(struct model *model, uint64_t round)
         {"overtake a staged file", overtake_staged},
         {"abandon a staged file", abandon_staged},
         {"load badly", load_badly},
+        {"kill a writer", kill_writer},
         {"change single keys", change_single_keys},
         {"replace under an export", replace_under_export},
         {"move", move},

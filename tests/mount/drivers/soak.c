@@ -10,11 +10,12 @@
 #include "tests/mount/drivers/crowd.h"
 
 #define LOADERS 4
-#define READERS 35 /* of whom 32 look keys up */
+#define RACERS 6
+#define READERS 36 /* of whom 32 look keys up */
 
 static int must_open(const char *path, int flags)
 {
-    int fd = open(path, flags, 0644);
+    int fd = open(path, flags | O_CLOEXEC, 0644);
 
     if (fd < 0)
         err(1, "cannot open %s", path);
@@ -53,6 +54,45 @@ static void come_and_go(struct random *random)
         errx(1, "the export of a dropped dictionary has other rows");
 }
 
+struct racer {
+    pthread_t thread;
+    char value[2];
+    int outcome;
+};
+
+static void *race(void *argument)
+{
+    struct racer *racer = argument;
+
+    racer->outcome = file_claim("locks/keys/lock", (struct span){racer->value, 2});
+    return NULL;
+}
+
+/* Exactly one of those who create a key with O_EXCL wins, and the row is the winner's. */
+static void race_for_lock(void)
+{
+    struct racer racers[RACERS];
+    unsigned winners = 0;
+    TEXT(value);
+
+    for (size_t i = 0; i < RACERS; i++) {
+        racers[i] = (struct racer){.value = {(char)('a' + i), '\n'}};
+        must(-pthread_create(&racers[i].thread, NULL, race, &racers[i]), "start", "a thread");
+    }
+    for (size_t i = 0; i < RACERS; i++)
+        pthread_join(racers[i].thread, NULL);
+    must_read("locks/keys/lock", &value);
+    for (size_t i = 0; i < RACERS; i++) {
+        if (racers[i].outcome != (value.data[0] == racers[i].value[0] ? 0 : -EEXIST))
+            errx(1, "racer %zu got '%s', and %c won", i, strerror(-racers[i].outcome),
+                 value.data[0]);
+        winners += racers[i].outcome == 0;
+    }
+    if (winners != 1)
+        errx(1, "a lock had %u winners", winners);
+    must_remove("locks/keys/lock");
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -64,12 +104,15 @@ int main(int argc, char **argv)
     struct crowd *crowd = crowd_new(random_next(&random), LOADERS, READERS);
     uint64_t end = seconds_ahead(must_parse(argv[3])), drops = 0;
 
+    must_create("locks", "columns key holder\n");
     crowd_start(crowd);
     do {
         come_and_go(&random);
+        race_for_lock();
         drops++;
     } while (clock_now() < end);
     crowd_stop(crowd);
+    must_remove("locks");
     fprintf(stderr, "drops %" PRIu64 " ", drops);
     crowd_finish(crowd);
     return 0;
