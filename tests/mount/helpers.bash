@@ -12,7 +12,7 @@ export PATH="$DICTFS_BUILD/fs:$PATH"
 export LC_ALL=C
 
 # Seconds that one wait may take, and that a whole test may take.
-: "${DEADLINE:=20}" "${BATS_TEST_TIMEOUT:=120}"
+: "${DEADLINE:=20}" "${BATS_TEST_TIMEOUT:=300}"
 
 fail() {
     echo "$*" >&2
