@@ -6,6 +6,8 @@
 
 #include "dict/base/spill.h"
 
+#define HUGE_PAGE (2 * MIB)
+
 static int map_spill(struct workspace *workspace, const char *directory, struct error *error)
 {
     CLEANUP(spill_close) struct spill spill = SPILL(directory);
@@ -28,6 +30,16 @@ static int map_spill(struct workspace *workspace, const char *directory, struct 
     return 0;
 }
 
+/* Large ones are written all over, and would otherwise spend much of their time in page faults. */
+static void ask_for_huge_pages(const struct workspace *workspace)
+{
+    size_t skipped = -(uintptr_t)workspace->data % HUGE_PAGE;
+
+    if (workspace->size >= 2 * HUGE_PAGE)
+        madvise((char *)workspace->data + skipped,
+                (workspace->size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 int workspace_open(struct workspace *workspace, size_t size, struct grant *grant,
                    const char *spill_directory, struct error *error)
 {
@@ -35,8 +47,10 @@ int workspace_open(struct workspace *workspace, size_t size, struct grant *grant
     if (!grant_borrow(grant, workspace->size))
         return map_spill(workspace, spill_directory, error);
     workspace->data = calloc(1, workspace->size);
-    if (workspace->data)
+    if (workspace->data) {
+        ask_for_huge_pages(workspace);
         return 0;
+    }
     grant_repay(grant, workspace->size);
     return error_memory(error);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "dict/build/compact.h"
+#include "dict/build/indexing.h"
 
-/* Whether finishing a version of this schema reads all its rows, however few have changed. */
-bool finish_reads_all(const struct schema *schema);
-
-/* Supersedes `*version`. It works within `how`, but for its `version` and `run_count`. */
-int finish_version(struct compaction how, struct version **version, struct error *error);
+/* Supersedes `*version`. Its indexes may pass `size` if `indexing` says so, and its runs if
+ * `shrinks`. */
+int finish_version(const struct indexing *indexing, bool shrinks, struct version **version,
+                   struct error *error);

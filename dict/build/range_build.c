@@ -1,11 +1,11 @@
 /*
  * Builds a range index. The run's ranges are sorted by group, then so that of two that overlap the
  * winner comes later. A sweep keeps the ranges that have started on a stack, whose top is therefore
- * the winner until it ends. It sweeps twice: to measure the lanes, and to fill them.
+ * the winner until it ends. It sweeps twice: to measure the lanes, and to fill them. The range that
+ * another was pushed onto is its link.
  */
 #include "dict/build/range_build.h"
 
-#include "dict/base/limit.h"
 #include "dict/base/quicksort.h"
 #include "dict/base/workspace.h"
 #include "dict/index/range_layout.h"
@@ -43,49 +43,33 @@ struct builder {
     struct lane_writer writers[LANES];
 };
 
-/* An open bound lies beyond the least or greatest value, though it has the same point. */
 ALWAYS_INLINE bool range_less(const void *first, const void *second, UNUSED size_t size)
 {
     const struct range *a = first, *b = second;
 
     if (a->hash != b->hash)
         return a->hash < b->hash;
-    if (a->extent.first != b->extent.first)
-        return a->extent.first < b->extent.first;
-    if (a->open_start != b->open_start)
-        return a->open_start;
-    if (a->extent.last != b->extent.last)
-        return a->extent.last > b->extent.last;
-    return a->open_end && !b->open_end;
-}
-
-static void set_bounds(const struct schema *schema, const struct cell *parts, struct range *range)
-{
-    const struct type *type = schema->parts[schema->key_count]->type;
-    struct cell start = parts[schema->key_count], end = parts[schema->part_count - 1];
-    bool as_of = schema->part_count == schema->key_count + 1 && !type->networks;
-
-    range->open_start = start.kind == CELL_NULL;
-    range->open_end = end.kind == CELL_NULL || as_of;
-    range->extent.first = range->open_start ? 0 : type->extent(start).first;
-    range->extent.last = range->open_end ? LAST_POINT : type->extent(end).last;
+    return bounds_win(&(struct bounds){b->extent, b->open_start, b->open_end},
+                      &(struct bounds){a->extent, a->open_start, a->open_end});
 }
 
 static int gather_row(struct builder *builder, uint32_t shard, struct cell key,
                       const struct hit *hit, struct error *error)
 {
     struct range *range = &builder->ranges[builder->count++];
-    struct cell parts[LIMIT_COLUMNS];
+    struct bounds bounds;
 
-    if (!key_split(builder->schema, key, parts))
+    if (!bounds_of_key(builder->schema, key, &bounds))
         return image_damaged(run_image(builder->run), "a key is not a range", error);
     *range = (struct range){
+        .extent = bounds.extent,
+        .open_start = bounds.open_start,
+        .open_end = bounds.open_end,
         .hash = group_hash(key_group(builder->schema->key_count, key), builder->layout.salt),
         .shard = shard,
         .row = hit->row,
         .hint = hit_hint(hit),
     };
-    set_bounds(builder->schema, parts, range);
     builder->layout.row_bits = MAX(builder->layout.row_bits, bit_width(hit->row));
     return 0;
 }
@@ -189,11 +173,17 @@ static void put_piece(struct lane_writer *writer, uint128_t point, uint64_t targ
     writer->most = MAX(writer->most, point);
 }
 
+static uint64_t target_of(const struct builder *builder, const struct range *range)
+{
+    uint64_t place = ((uint64_t)range->shard + 1) << builder->layout.row_bits | range->row;
+
+    return place << ROW_HINT_BITS | range->hint;
+}
+
 static void put_winner(struct builder *builder, enum lane_id lane, struct extent extent,
                        const struct range *range)
 {
     struct lane_writer *writer = &builder->writers[lane];
-    uint64_t place = ((uint64_t)range->shard + 1) << builder->layout.row_bits | range->row;
 
     if (!writer->in_group && builder->layout.key_count > 0) {
         if (writer->bytes)
@@ -203,7 +193,7 @@ static void put_winner(struct builder *builder, enum lane_id lane, struct extent
     }
     if (writer->in_group && writer->next != extent.first)
         put_piece(writer, writer->next, 0);
-    put_piece(writer, extent.first, place << ROW_HINT_BITS | range->hint);
+    put_piece(writer, extent.first, target_of(builder, range));
     writer->in_group = true;
     writer->next = extent.last + 1;
 }
@@ -260,6 +250,8 @@ static void sweep(struct builder *builder, char *bytes)
         struct range *range = &builder->ranges[i];
         uint128_t start = range->extent.first;
 
+        while (top != NO_RANGE && builder->ranges[top].extent.last < start)
+            top = builder->ranges[top].below;
         range->below = top;
         top = i;
         if (i + 1 == builder->count || range[1].hash != range->hash) {
@@ -270,6 +262,13 @@ static void sweep(struct builder *builder, char *bytes)
             unwind(builder, &top, (struct extent){start, range[1].extent.first - 1});
         }
     }
+}
+
+static bool has_link(const struct builder *builder, const struct range *range)
+{
+    return range->below != NO_RANGE &&
+           (!ranges_have_no_end(builder->schema) ||
+            builder->ranges[range->below].extent.first == range->extent.first);
 }
 
 static void measure(struct builder *builder)
@@ -287,6 +286,9 @@ static void measure(struct builder *builder)
         writer->lane->pieces.count = writer->pieces;
         writer->lane->groups.count = writer->groups;
     }
+    for (size_t i = 0; i < builder->count; i++)
+        layout->links.count += has_link(builder, &builder->ranges[i]);
+    layout->linked = true;
     layout->target_size = (target_bits + 7) / 8;
     range_layout_place(layout);
 }
@@ -304,6 +306,26 @@ static void fill_front(char *bytes, const struct ladder *ladder)
     }
 }
 
+/* A link is two targets of one size. */
+ALWAYS_INLINE bool link_less(const void *first, const void *second, size_t size)
+{
+    uint64_t mask = UINT64_MAX >> (64 - 4 * size);
+
+    return (load64(first) & mask) < (load64(second) & mask);
+}
+
+static void fill_links(const struct builder *builder, char *bytes)
+{
+    const struct ladder *links = &builder->layout.links;
+    const struct range *ranges = builder->ranges;
+
+    for (size_t i = 0, count = 0; i < builder->count; i++)
+        if (has_link(builder, &ranges[i]))
+            put_rung(bytes, links, count++, target_of(builder, &ranges[i]),
+                     target_of(builder, &ranges[ranges[i].below]));
+    quicksort(bytes + links->rungs, links->count, links->stride, link_less);
+}
+
 static void fill(struct builder *builder, char *bytes)
 {
     sweep(builder, bytes);
@@ -311,6 +333,7 @@ static void fill(struct builder *builder, char *bytes)
         fill_front(bytes, &builder->layout.lanes[i].pieces);
         fill_front(bytes, &builder->layout.lanes[i].groups);
     }
+    fill_links(builder, bytes);
     range_layout_write(&builder->layout, bytes);
     store64(bytes, range_checksum((struct span){bytes, builder->layout.size}, builder->run));
 }

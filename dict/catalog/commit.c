@@ -125,26 +125,31 @@ static void count(struct commit *commit)
     };
 }
 
+static struct indexing indexing_of(struct commit *commit)
+{
+    return (struct indexing){&dictionary_engine(commit->dictionary)->build,
+                             batch_grant(commit->batch),
+                             may_overdraw(commit),
+                             {poll_cancel, commit}};
+}
+
+/* Indexes hold on any version, so those of a large load are kept for its later rounds. */
+static int index_overlay(struct commit *commit, const struct schema *schema, struct error *error)
+{
+    struct indexing indexing = indexing_of(commit);
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < commit->overlay.run_count; i++)
+        r = run_index(&indexing, schema, &commit->overlay.runs[i], error);
+    return r;
+}
+
 static int finish_outcome(struct commit *commit, struct error *error)
 {
-    struct overlay *overlay = &commit->overlay;
-    struct compaction how = {
-        .context = &dictionary_engine(commit->dictionary)->build,
-        .grant = batch_grant(commit->batch),
-        .overdraw = batch_change(commit->batch) == CHANGE_DELETE ||
-                    (finish_reads_all(commit->next->schema) && may_overdraw(commit)),
-        .cancel = {poll_cancel, commit},
-    };
-    int r = finish_version(how, &commit->next, error);
+    struct indexing indexing = indexing_of(commit);
 
-    /* What was done to a replace holds on any version, so it need not be done again. */
-    if (r == 0 && !overlay->base && overlay->run_count == 1 && commit->next->run_count == 1) {
-        struct run *finished = run_ref(commit->next->runs[0]);
-
-        run_unref(overlay->runs[0]);
-        overlay->runs[0] = finished;
-    }
-    return r;
+    return finish_version(&indexing, batch_change(commit->batch) == CHANGE_DELETE, &commit->next,
+                          error);
 }
 
 /* Makes `next` the version that the load gives on top of `current`. */
@@ -169,6 +174,8 @@ static int work_out(struct commit *commit, struct version *current, struct error
     if (batch_change(commit->batch) == CHANGE_REPLACE)
         batch_release_records(commit->batch);
     r = commit->approve ? commit->approve(commit, error) : 0;
+    if (r == 0 && !batch_is_small(commit->batch))
+        r = index_overlay(commit, schema, error);
     if (r == 0)
         r = overlay_apply(&commit->overlay, current, schema, &commit->next, error);
     if (r == 0)
@@ -182,13 +189,9 @@ static int work_out(struct commit *commit, struct version *current, struct error
 /* Roughly how many rows work_out would have to read. */
 static uint64_t rows_to_read(const struct commit *commit, const struct version *current)
 {
-    uint64_t rows = overlay_fit_rows(&commit->overlay, commit->batch, current);
-
-    if (commit->next_base == current)
-        return 0;
-    if (finish_reads_all(current->schema) && batch_change(commit->batch) != CHANGE_REPLACE)
-        rows += current->rows + batch_rows(commit->batch);
-    return rows;
+    return commit->next_base == current
+               ? 0
+               : overlay_fit_rows(&commit->overlay, commit->batch, current);
 }
 
 static int apply_commit(struct edit *edit, const struct manifest *manifest, struct manifest **next,
@@ -259,9 +262,6 @@ int commit_build(struct commit *commit, struct error *error)
          round++) {
         CLEANUP(version_unrefp) struct version *current = NULL;
 
-        /* Another round of an index of all rows would be overtaken just like the first. */
-        if (round > 0 && finish_reads_all(commit->next->schema))
-            break;
         grant_share(batch_grant(commit->batch));
 
         TURN(batch_grant(commit->batch));

@@ -1,6 +1,7 @@
 #include "dict/catalog/compaction_job.h"
 
 #include "dict/build/compact.h"
+#include "dict/build/indexing.h"
 #include "dict/build/plan.h"
 #include "dict/catalog/edit.h"
 
@@ -112,7 +113,12 @@ static int compact_claimed(struct compaction_job *job, struct error *error)
 
     grant_share(&grant);
     job->compacted = true;
-    return compact_runs(&compaction, &job->run, error);
+
+    struct indexing indexing = {&engine->build, &grant, job->overdraw, compaction.cancel};
+    int r = compact_runs(&compaction, &job->run, error);
+
+    /* A schema that changes its indexes meanwhile changes every run, which cancels the job. */
+    return r < 0 || !job->run ? r : run_index(&indexing, job->version->schema, &job->run, error);
 }
 
 static int submit(struct job_edit *edit, struct error *error)

@@ -29,6 +29,7 @@ struct image {
     const char *data; /* once it is sealed */
     size_t size;
     _Atomic unsigned references;
+    _Atomic bool verified; /* set by a reader that has checked all of it */
 };
 
 /* An image of borrowed bytes, which must outlive it, as must the `name` that messages give it. */

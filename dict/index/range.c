@@ -7,7 +7,9 @@
  */
 #include "dict/index/range.h"
 
+#include "dict/base/limit.h"
 #include "dict/index/range_layout.h"
+#include "dict/index/row.h"
 
 #define STAGE 32
 
@@ -16,7 +18,6 @@ struct range_index {
     const char *bytes;
     struct image *image;
     struct run *run;
-    _Atomic bool verified;
 };
 
 /* A probe on its way: the answer is among the rungs from `low` up to `high`, or just before. */
@@ -54,14 +55,21 @@ void range_index_free(struct range_index *index)
     free(index);
 }
 
+bool range_index_has_links(const struct image *image)
+{
+    struct range_layout layout;
+
+    return range_layout_read(image_bytes(image), &layout) && layout.linked;
+}
+
 static int verify(struct range_index *index, struct error *error)
 {
-    if (LIKELY(index->verified))
+    if (LIKELY(index->image->verified))
         return 0;
     image_read_ahead(index->image, image_bytes(index->image));
     if (load64(index->bytes) != range_checksum(image_bytes(index->image), index->run))
         return image_damaged(index->image, "its range index does not match its checksum", error);
-    index->verified = true;
+    index->image->verified = true;
     return 0;
 }
 
@@ -141,20 +149,12 @@ ALWAYS_INLINE uint64_t climb_finish(const struct range_index *index, const struc
 ALWAYS_INLINE int follow(const struct range_index *index, uint64_t target, struct hit *hit,
                          struct error *error)
 {
-    uint64_t place = target >> ROW_HINT_BITS, number = (place >> index->layout.row_bits) - 1;
-    uint32_t row = (uint32_t)(place & ((UINT64_C(1) << index->layout.row_bits) - 1));
-    const struct shard *shard = NULL;
+    uint64_t place = target >> ROW_HINT_BITS;
+    unsigned row_bits = index->layout.row_bits;
 
-    if (LIKELY(number < run_shard_count(index->run))) {
-        int r = run_shard(index->run, number, &shard, error);
-
-        if (UNLIKELY(r < 0))
-            return r;
-    }
-    if (UNLIKELY(!shard || row >= shard->rows))
-        return image_damaged(index->image, "its range index names a row that is not there", error);
-    *hit = shard_row(shard, row, target % (1U << ROW_HINT_BITS));
-    return 0;
+    return row_named(index->run, index->image, (place >> row_bits) - 1,
+                     (uint32_t)(place & ((UINT64_C(1) << row_bits) - 1)),
+                     target % (1U << ROW_HINT_BITS), hit, error);
 }
 
 /* No two groups of the index share a hash, but a stranger may have the hash of one. */
@@ -207,4 +207,95 @@ int range_index_find(struct range_index *index, const struct probe *probes, size
     for (size_t done = 0; r == 0 && done < count; done += STAGE)
         r = find_stage(index, probes + done, MIN(count - done, STAGE), hits + done, error);
     return r;
+}
+
+bool bounds_of_key(const struct schema *schema, struct cell key, struct bounds *bounds)
+{
+    const struct type *type = schema->parts[schema->key_count]->type;
+    struct cell parts[LIMIT_COLUMNS];
+
+    if (!key_split(schema, key, parts))
+        return false;
+
+    struct cell start = parts[schema->key_count], end = parts[schema->part_count - 1];
+
+    bounds->open_start = start.kind == CELL_NULL;
+    bounds->open_end = end.kind == CELL_NULL || ranges_have_no_end(schema);
+    bounds->extent.first = bounds->open_start ? 0 : type->extent(start).first;
+    bounds->extent.last = bounds->open_end ? LAST_POINT : type->extent(end).last;
+    return true;
+}
+
+int range_index_bounds(const struct range_index *index, const struct schema *schema,
+                       const struct hit *hit, struct bounds *bounds, struct error *error)
+{
+    ARENA_ON_STACK(scratch, NULL);
+    struct cell key = hit_key(hit, &scratch);
+
+    if (scratch.failed)
+        return error_memory(error);
+    if (!bounds_of_key(schema, key, bounds))
+        return image_damaged(index->image, "its range index names a row that is no range", error);
+    return 0;
+}
+
+static uint64_t target_at(const struct range_index *index, const struct probe *probe)
+{
+    struct climb climb;
+
+    climb_start(index, probe, &climb);
+    climb_narrow(index, &climb);
+    return climb_finish(index, probe, &climb);
+}
+
+/* The target of the range that comes next below the cursor's, where that starts. */
+static uint64_t target_below(const struct range_cursor *cursor)
+{
+    const struct range_index *index = cursor->index;
+    const struct ladder *links = &index->layout.links;
+    uint32_t after = rung_after(index, links, 0, links->count, cursor->target);
+    uint128_t start = cursor->bounds.extent.first;
+
+    if (after > 0 && (load64(rung_at(index, links, after - 1)) & links->key_mask) == cursor->target)
+        return rung_value(index, links, after - 1);
+    if (!ranges_have_no_end(cursor->schema) || start == 0)
+        return 0;
+    return target_at(index, &(struct probe){cursor->probe->key, start - 1});
+}
+
+static int cursor_move(struct range_cursor *cursor, uint64_t target, struct error *error)
+{
+    cursor->target = target;
+    cursor->hit.shard = NULL;
+    if (!target)
+        return 0;
+    return follow(cursor->index, target, &cursor->hit, error)
+               ?: range_index_bounds(cursor->index, cursor->schema, &cursor->hit, &cursor->bounds,
+                                     error);
+}
+
+int range_cursor_start(struct range_cursor *cursor, struct error *error)
+{
+    size_t key_count = cursor->index->layout.key_count;
+    int r = verify(cursor->index, error)
+                ?: cursor_move(cursor, target_at(cursor->index, cursor->probe), error);
+
+    if (r < 0 || key_count == 0)
+        return r;
+    return drop_strangers(key_count, cursor->probe, 1, &cursor->hit, error);
+}
+
+int range_cursor_advance(struct range_cursor *cursor, struct error *error)
+{
+    for (;;) {
+        struct bounds above = cursor->bounds;
+        int r = cursor_move(cursor, target_below(cursor), error);
+
+        if (r < 0 || !cursor->hit.shard)
+            return r;
+        if (!bounds_win(&above, &cursor->bounds))
+            return image_damaged(cursor->index->image, "its ranges are linked in a circle", error);
+        if (cursor->bounds.extent.last >= cursor->probe->point)
+            return 0;
+    }
 }

@@ -7,6 +7,11 @@
 #define LANES_AT 32
 #define LANE_SIZE 40
 
+enum {
+    FLAG_ADDRESSES = 1,
+    FLAG_LINKED = 2,
+};
+
 /* A slot of the front table for every four to eight rungs, which is about a cache line of them. */
 #define RUNGS_PER_SLOT 8
 
@@ -40,6 +45,8 @@ void range_layout_place(struct range_layout *layout)
         at = place_ladder(&lane->pieces, lane->top, layout->target_size, !grouped, at);
         at = place_ladder(&lane->groups, UINT64_MAX, sizeof(uint32_t), grouped, at);
     }
+    at = place_ladder(&layout->links, UINT64_MAX >> (64 - 8 * layout->target_size),
+                      layout->target_size, false, at);
     layout->size = at + RANGE_PADDING;
 }
 
@@ -47,7 +54,8 @@ void range_layout_write(const struct range_layout *layout, char *header)
 {
     store64(header + 8, layout->salt);
     store32(header + 16, layout->key_count);
-    store32(header + 20, layout->addresses);
+    store32(header + 20,
+            (layout->addresses ? FLAG_ADDRESSES : 0) | (layout->linked ? FLAG_LINKED : 0));
     store32(header + 24, layout->row_bits);
     store32(header + 28, layout->target_size);
     for (size_t i = 0; i < LANES; i++) {
@@ -67,7 +75,8 @@ bool range_layout_read(struct span bytes, struct range_layout *layout)
     *layout = (struct range_layout){
         .salt = load64(bytes.data + 8),
         .key_count = load32(bytes.data + 16),
-        .addresses = load32(bytes.data + 20),
+        .addresses = load32(bytes.data + 20) & FLAG_ADDRESSES,
+        .linked = load32(bytes.data + 20) & FLAG_LINKED,
         .row_bits = load32(bytes.data + 24),
         .target_size = load32(bytes.data + 28),
     };
@@ -83,6 +92,12 @@ bool range_layout_read(struct span bytes, struct range_layout *layout)
         layout->target_size > 8)
         return false;
     range_layout_place(layout);
+
+    /* The links are not counted in the header: they take the room that is left. */
+    if (layout->linked && bytes.size > layout->size) {
+        layout->links.count = (uint32_t)((bytes.size - layout->size) / layout->links.stride);
+        range_layout_place(layout);
+    }
     return layout->size == bytes.size;
 }
 

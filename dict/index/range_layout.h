@@ -6,12 +6,15 @@
  * That is the shard's index plus 1, the row's number and its hint, packed into one number; or 0.
  * A *lane* is the pieces of all groups, with points cut down to the bytes in which they differ.
  * IPv4 has a lane to itself, so that a few IPv6 networks do not widen its points.
+ *
+ * A range that starts within others has a *link* to the winner among those, for when a newer run
+ * deletes it. Ranges without ends need none, as that is the winner of the point before.
  */
 #pragma once
 
+#include "dict/schema/schema.h"
 #include "dict/shard/address.h"
 #include "dict/shard/shard.h"
-#include "dict/type/type.h"
 
 #define RANGE_HEADER_SIZE 112
 #define RANGE_PADDING 16 /* zeros at the end, so that wide loads stay inside */
@@ -46,9 +49,11 @@ enum lane_id {
 struct range_layout {
     uint64_t salt; /* under which no two groups have one hash */
     uint32_t key_count;
-    uint32_t addresses; /* whether LANE_IPV4 is in use */
+    bool addresses; /* whether LANE_IPV4 is in use */
+    bool linked;    /* false in format 1 */
     uint32_t row_bits, target_size;
     struct lane lanes[LANES];
+    struct ladder links; /* targets to targets */
     size_t size;
 };
 
@@ -65,6 +70,12 @@ struct run;
 
 /* Also covers the run's list of shards, so that an index is good for no other run. */
 uint64_t range_checksum(struct span bytes, const struct run *run);
+
+static inline bool ranges_have_no_end(const struct schema *schema)
+{
+    return schema->part_count == schema->key_count + 1 &&
+           !schema->parts[schema->key_count]->type->networks;
+}
 
 static inline uint64_t group_hash(struct cell group, uint64_t salt)
 {

@@ -10,7 +10,9 @@
 
 /* These values are stored. */
 enum attachment_kind {
-    ATTACHMENT_RANGES = 1, /* the index of its ranges */
+    ATTACHMENT_RANGES = 1,  /* the index of its ranges */
+    ATTACHMENT_SORTED = 3,  /* its rows in the order of a column; one for each such column */
+    ATTACHMENT_LENGTHS = 4, /* the lengths of its domains or prefixes */
     ATTACHMENT_KINDS_END,
 };
 

@@ -226,6 +226,29 @@ bool key_split(const struct schema *schema, struct cell key, struct cell *parts)
     return size <= LIMIT_KEY_SIZE && !is_backwards(schema, parts);
 }
 
+struct cell key_part(const struct schema *schema, struct cell key, const struct column *column)
+{
+    struct cell parts[LIMIT_COLUMNS];
+    size_t index = 0;
+
+    while (schema->parts[index] != column)
+        index++;
+    return split(schema, key, parts) ? parts[index] : CELL_EMPTY;
+}
+
+struct cell key_with_last(const struct schema *schema, struct cell key, struct cell last,
+                          struct arena *scratch)
+{
+    struct cell parts[LIMIT_COLUMNS];
+
+    if (!split(schema, key, parts))
+        return CELL_EMPTY;
+    parts[schema->part_count - 1] = last;
+    if (join_untagged(schema, parts, &key) || join_tagged(parts, schema->part_count, scratch, &key))
+        return key;
+    return CELL_EMPTY;
+}
+
 struct excerpt key_excerpt(const struct schema *schema, struct cell key)
 {
     struct cell parts[LIMIT_COLUMNS];

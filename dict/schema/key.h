@@ -25,6 +25,14 @@ int key_parse(const struct schema *schema, const struct span *texts, struct aren
 /* Undoes key_join, borrowing from `key`. False if it is not a key of this schema. */
 bool key_split(const struct schema *schema, struct cell key, struct cell *parts);
 
+/* One part of a key, from which it borrows; null if the key is not one of this schema. */
+struct cell key_part(const struct schema *schema, struct cell key, const struct column *column);
+
+/* The key with another last part. It borrows from that or `scratch`, whose failure makes it null.
+ */
+struct cell key_with_last(const struct schema *schema, struct cell key, struct cell last,
+                          struct arena *scratch);
+
 /* A key as a user would write it, for a message. */
 struct excerpt key_excerpt(const struct schema *schema, struct cell key);
 

@@ -133,6 +133,8 @@ static enum setting_id shape_difference(const struct schema *a, const struct sch
             return SETTING_MERGE;
         if (x->type != y->type || x->scale != y->scale)
             return SETTING_TYPE;
+        if (x->by_prefix != y->by_prefix)
+            return SETTING_MATCH;
     }
     if (a->part_count - a->key_count != b->part_count - b->key_count)
         return SETTING_RANGE;
@@ -166,6 +168,11 @@ static int refuse_reshaping(const struct full_schema *full, enum setting_id id, 
 /* Shapes a schema that must come out like `current`. */
 static int keep_shape(struct full_schema *full, const struct schema *current, struct error *error)
 {
+    int r = schema_add_expiry_column(full, error);
+
+    if (r < 0)
+        return r;
+
     const struct statement *names = schema_statement(full, SETTING_COLUMNS);
     bool renamed = names && names->word_count != current->column_count;
 
@@ -175,7 +182,8 @@ static int keep_shape(struct full_schema *full, const struct schema *current, st
     if (renamed)
         return refuse_reshaping(full, SETTING_COLUMNS, error);
 
-    int r = schema_shape(full, -EBUSY, error);
+    r = schema_shape(full, -EBUSY, error);
+
     enum setting_id changed = r < 0 ? SETTINGS : shape_difference(&full->schema, current);
 
     return changed == SETTINGS ? r : refuse_reshaping(full, changed, error);

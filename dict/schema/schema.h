@@ -44,6 +44,12 @@ struct schema {
     const struct column *const *values;
     const struct column *const *slots;
 
+    /* Each of these may be NULL. */
+    const struct column *matching; /* the key's last part, if it is a domain or a prefix */
+    const struct column *parent;
+    const struct column *expires;
+    uint64_t ttl; /* seconds, or 0 */
+
     /* The last statement of each setting, or NULL. */
     const struct statement *given[SETTINGS];
 };
@@ -52,6 +58,19 @@ struct schema {
 static inline bool schema_has_ranges(const struct schema *schema)
 {
     return schema->part_count > schema->key_count;
+}
+
+/* The columns of a row as it is shown: part_count parts, then value_count values. */
+static inline const struct column *schema_shown(const struct schema *schema, size_t index)
+{
+    return index < schema->part_count ? schema->parts[index]
+                                      : schema->values[index - schema->part_count];
+}
+
+/* Whether runs have a sorted index of the column. */
+static inline bool schema_sorts_by(const struct schema *schema, const struct column *column)
+{
+    return column->indexed || column == schema->expires;
 }
 
 const struct schema *schema_ref(const struct schema *schema);

@@ -88,6 +88,16 @@ void schema_write(const struct full_schema *full, struct buffer *out);
 /* Works out the columns, if a statement names them. Conflicts fail with `conflict`, an errno. */
 int schema_shape(struct full_schema *full, int conflict, struct error *error);
 
+/* The name of the column that holds each row's end, or NULL data. */
+struct span schema_expiry_name(const struct full_schema *full);
+
+/* These make statements of what `ttl` and `expires` imply. The second moves the statements. */
+int schema_add_expiry_column(struct full_schema *full, struct error *error);
+int schema_type_expiry_column(struct full_schema *full, struct column *column, struct error *error);
+
+/* Reads a number and a unit: s, m, h or d. */
+int word_duration(struct span word, uint64_t *seconds, struct error *error);
+
 /* The name of a column without one: `key` and `value` if `pair`, else c1, c2, ... */
 struct stand_in {
     char name[24];

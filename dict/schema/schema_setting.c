@@ -8,8 +8,9 @@
 #include "dict/schema/schema_private.h"
 #include "dict/type/type.h"
 
-/* A type, a merge and a default for every column, and the settings that come once. */
-#define MOST_STATEMENTS (3 * (LIMIT_COLUMNS + 1) + SETTINGS)
+/* A type, a match, a merge, a default and an index for every column, and the settings that come
+ * once. */
+#define MOST_STATEMENTS (5 * (LIMIT_COLUMNS + 1) + SETTINGS)
 #define MOST_CHOICES 32
 
 int word_choose(struct span word, const char *const *choices, struct error *error)
@@ -91,6 +92,28 @@ static int apply_default(UNUSED struct schema *schema, struct column *column, st
     return 0;
 }
 
+static int apply_match(UNUSED struct schema *schema, struct column *column, struct span word,
+                       struct error *error)
+{
+    int index = word_choose(word, WORDS("exact", "prefix"), error);
+
+    column->by_prefix = index == 1;
+    return MIN(index, 0);
+}
+
+static int apply_index(UNUSED struct schema *schema, struct column *column, UNUSED struct span word,
+                       UNUSED struct error *error)
+{
+    column->indexed = true;
+    return 0;
+}
+
+static int apply_ttl(struct schema *schema, UNUSED struct column *column, struct span word,
+                     struct error *error)
+{
+    return word_duration(word, &schema->ttl, error);
+}
+
 static int apply_duplicates(struct schema *schema, UNUSED struct column *column, struct span word,
                             struct error *error)
 {
@@ -123,11 +146,16 @@ const struct setting settings[SETTINGS] = {
     [SETTING_VALUES] = {"values", NAMES, 0, LIMIT_COLUMNS, REFERS_TO_ALL, .apply = NULL},
     [SETTING_TYPE] = {"type", "A TYPE", 2, 2, REFERS_TO_FIRST, .apply = apply_type},
     [SETTING_RANGE] = {"range", "A [B]", 1, 2, REFERS_TO_ALL, .apply = NULL},
+    [SETTING_MATCH] = {"match", "A exact|prefix", 2, 2, REFERS_TO_FIRST, .apply = apply_match},
     [SETTING_DUPLICATES] = {"duplicates", "last|first|error", 1, 1, REFERS_TO_NONE,
                             apply_duplicates, "last"},
     [SETTING_MERGE] = {"merge", "A FUNCTION", 2, 2, REFERS_TO_FIRST, .apply = apply_merge},
     [SETTING_COUNT] = {"count", "A", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_DEFAULT] = {"default", "A TEXT", 2, 2, REFERS_TO_FIRST, .apply = apply_default},
+    [SETTING_INDEX] = {"index", "A", 1, 1, REFERS_TO_FIRST, .apply = apply_index},
+    [SETTING_PARENT] = {"parent", "A", 1, 1, REFERS_TO_ALL, .apply = NULL},
+    [SETTING_EXPIRES] = {"expires", "A", 1, 1, REFERS_TO_ALL, .apply = NULL},
+    [SETTING_TTL] = {"ttl", "90s|15m|12h|7d", 1, 1, REFERS_TO_NONE, .apply = apply_ttl},
     [SETTING_FORMAT] = {"format", "NAME", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_HEADER] = {"header", "yes|no|auto", 1, 1, REFERS_TO_NONE, .preset = "auto"},
     [SETTING_DELIMITER] = {"delimiter", "X|tab|space|none|auto", 1, 1, REFERS_TO_NONE,

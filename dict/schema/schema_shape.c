@@ -57,10 +57,23 @@ static struct column *column_of(const struct shaping *shaping, struct word word)
     return named(shaping, word.text.data, shaping->total);
 }
 
+static bool is_added_by_ttl(const struct shaping *shaping, const struct column *column)
+{
+    return shaping->schema->ttl && !schema_statement(shaping->full, SETTING_EXPIRES) &&
+           span_equal(span_of(column->name), schema_expiry_name(shaping->full));
+}
+
+static bool is_pair(const struct shaping *shaping)
+{
+    size_t count = shaping->schema->column_count;
+
+    return count - is_added_by_ttl(shaping, &shaping->columns[count - 1]) <= 2;
+}
+
 static int make_columns(struct shaping *shaping, const struct statement *names)
 {
     const struct statement *count = schema_statement(shaping->full, SETTING_COUNT);
-    bool numbered = true, pair = names->word_count <= 2;
+    bool numbered = true, pair = true;
 
     shaping->total = names->word_count + (count != NULL);
     shaping->columns = shaping->full->columns = calloc(shaping->total, sizeof(struct column));
@@ -81,8 +94,10 @@ static int make_columns(struct shaping *shaping, const struct statement *names)
             return counts ? refuse(shaping, SETTING_COUNT, column,
                                    "is in the files, so the count needs another name")
                           : refuse(shaping, SETTING_COLUMNS, column, "comes twice");
+        if (!counts && i > 0 && i + 1 == names->word_count && is_added_by_ttl(shaping, column))
+            continue;
         numbered &= counts || strcmp(column->name, stand_in(i, false).name) == 0;
-        pair &= counts || strcmp(column->name, stand_in(i, true).name) == 0;
+        pair &= counts || (i < 2 && strcmp(column->name, stand_in(i, true).name) == 0);
     }
     shaping->schema->naming = numbered || pair ? NAMING_STAND_IN : NAMING_GIVEN;
     shaping->schema->columns = shaping->columns;
@@ -105,7 +120,7 @@ static const struct column *look_up(const struct shaping *shaping, struct word w
         bool stands_in =
             schema->naming == NAMING_STAND_IN && i < schema->column_count &&
             (strcmp(word.text.data, stand_in(i, false).name) == 0 ||
-             (schema->column_count <= 2 && strcmp(word.text.data, stand_in(i, true).name) == 0));
+             (i < 2 && is_pair(shaping) && strcmp(word.text.data, stand_in(i, true).name) == 0));
 
         if (stands_in || spelling_alike(word.text, span_of(schema->columns[i].name))) {
             if (found)
@@ -154,8 +169,8 @@ static int apply_statements(const struct shaping *shaping)
         for (size_t word = 0; r == 0 && word < references; word++)
             r = resolve(shaping, &words[word]);
         if (r == 0 && setting->references == REFERS_TO_FIRST)
-            r = setting->apply(shaping->schema, column_of(shaping, words[0]), words[1].text,
-                               shaping->error);
+            r = setting->apply(shaping->schema, column_of(shaping, words[0]),
+                               words[statements[i].word_count - 1].text, shaping->error);
         if (r < 0)
             return statement_blame(&statements[i], r, shaping->error);
     }
@@ -203,6 +218,26 @@ static int move_network(const struct shaping *shaping, const struct column **par
     return 0;
 }
 
+/* So does a domain or a prefix, but it stays a key column. */
+static int move_matching(const struct shaping *shaping, const struct column **parts)
+{
+    struct schema *schema = shaping->schema;
+
+    for (size_t i = schema->key_count; i-- > 0;) {
+        const struct column *column = parts[i];
+
+        if (!column->by_prefix && column->type != &type_domain)
+            continue;
+        if (schema->matching || schema_has_ranges(schema))
+            return refuse(shaping, column->by_prefix ? SETTING_MATCH : SETTING_TYPE, column,
+                          "is a domain or prefix key, which cannot go with a range, a cidr key or "
+                          "a second such key; as nocase it would match exactly");
+        memmove(&parts[i], &parts[i + 1], (schema->key_count - 1 - i) * sizeof(*parts));
+        parts[schema->key_count - 1] = schema->matching = column;
+    }
+    return 0;
+}
+
 /* The type of either bound serves for both. */
 static int type_range(const struct shaping *shaping, const struct statement *range)
 {
@@ -237,7 +272,7 @@ static int make_parts(const struct shaping *shaping)
         r = assign(shaping, SETTING_RANGE, ROLE_START, parts, &schema->part_count);
     if (r == 0 && range)
         r = type_range(shaping, range);
-    return r < 0 ? r : move_network(shaping, parts);
+    return r < 0 ? r : move_network(shaping, parts) ?: move_matching(shaping, parts);
 }
 
 /* The count is shown last but stored first, so that columns added at the end move no slot. */
@@ -267,6 +302,56 @@ static int make_values(const struct shaping *shaping)
     schema->values = values;
     schema->slots = slots;
     return r;
+}
+
+static int find_parent(const struct shaping *shaping)
+{
+    const struct statement *statement = schema_statement(shaping->full, SETTING_PARENT);
+    const struct column *column = statement ? column_of(shaping, statement->words[0]) : NULL;
+
+    shaping->schema->parent = column;
+    if (column && column->role != ROLE_VALUE)
+        return refuse(shaping, SETTING_PARENT, column, "is not a value, so it holds no parent");
+    if (column && schema_has_ranges(shaping->schema))
+        return refuse(shaping, SETTING_PARENT, column, "cannot name a row that is a range");
+    return 0;
+}
+
+static int find_expiry(const struct shaping *shaping)
+{
+    struct span name = schema_expiry_name(shaping->full);
+    struct column *column = name.data ? column_of(shaping, (struct word){.text = name}) : NULL;
+    enum setting_id id =
+        schema_statement(shaping->full, SETTING_EXPIRES) ? SETTING_EXPIRES : SETTING_TTL;
+
+    shaping->schema->expires = column;
+    if (!column)
+        return 0;
+    if (column->role == ROLE_IGNORED || column->role == ROLE_COUNT)
+        return refuse(shaping, id, column,
+                      "is not a key or among the `values`, so it holds no time");
+    if (shaping->schema->ttl && column->role != ROLE_VALUE)
+        return refuse(shaping, SETTING_TTL, column,
+                      "is a part of the key, which `ttl` cannot fill");
+    if ((column->type && column->type != &type_datetime) || column->merge == &merge_list)
+        return refuse(shaping, id, column, "says when a row expires, so it must hold one datetime");
+    return schema_type_expiry_column(shaping->full, column, shaping->error);
+}
+
+static int check_search(const struct shaping *shaping, const struct column *column)
+{
+    const struct type *type = column->type;
+
+    if (column->indexed && column->role == ROLE_IGNORED)
+        return refuse(shaping, SETTING_INDEX, column,
+                      "is not among the `values`, so it has no index");
+    if (column->by_prefix && column->role != ROLE_KEY)
+        return refuse(shaping, SETTING_MATCH, column, "is not a key, so it is not matched");
+    if (column->by_prefix && type && type != &type_text && type != &type_nocase &&
+        type != &type_hex)
+        return refuse(shaping, SETTING_MATCH, column,
+                      "has prefixes only if its type is text, nocase or hex");
+    return 0;
 }
 
 static int finish_column(const struct shaping *shaping, struct column *column)
@@ -313,11 +398,14 @@ static int make_shape(struct full_schema *full, int conflict, struct error *erro
                       "bounds a range, so it needs a `type`: a number, date, datetime or ip");
     if (!names)
         return 0;
-    if ((r = make_columns(&shaping, names)) < 0 || (r = apply_statements(&shaping)) < 0 ||
-        (r = make_parts(&shaping)) < 0 || (r = make_values(&shaping)) < 0)
+    if ((r = schema_add_expiry_column(full, error)) < 0 ||
+        (r = make_columns(&shaping, names)) < 0 || (r = apply_statements(&shaping)) < 0 ||
+        (r = make_parts(&shaping)) < 0 || (r = make_values(&shaping)) < 0 ||
+        (r = find_parent(&shaping)) < 0 || (r = find_expiry(&shaping)) < 0)
         return r;
     for (size_t i = 0; r == 0 && i < shaping.total; i++)
-        r = finish_column(&shaping, &shaping.columns[i]);
+        r = check_search(&shaping, &shaping.columns[i])
+                ?: finish_column(&shaping, &shaping.columns[i]);
     return r;
 }
 

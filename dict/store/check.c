@@ -7,8 +7,8 @@
  */
 #include "dict/store/check.h"
 
-#include "dict/index/range.h"
 #include "dict/store/folder_store.h"
+#include "dict/version/verify.h"
 
 #define ATTEMPTS 5
 
@@ -68,15 +68,13 @@ static int check_runs(struct check *check, const struct manifest *manifest, size
     return 0;
 }
 
-/* What the runs alone do not show: the schema, and the range index. */
+/* What the runs alone do not show: the schema, and the indexes. */
 static int check_version(const struct manifest *manifest, size_t index, struct error *error)
 {
     struct version *version;
     int r = manifest_version_at(manifest, index, &version, error);
 
-    if (r < 0 || !version->ranges)
-        return r;
-    return range_index_find(version->ranges, NULL, 0, NULL, error); /* its first use verifies it */
+    return r < 0 ? r : version_verify_indexes(version, error);
 }
 
 static int check_dictionary(struct check *check, const struct manifest *manifest,

@@ -68,11 +68,7 @@ static bool runs_fit_schema(const struct version_parts *parts)
 {
     if (parts->run_count == 0)
         return parts->rows == 0;
-    if (parts->rows == 0 || parts->schema->naming == NAMING_UNBOUND)
-        return false;
-    return schema_has_ranges(parts->schema) ==
-               (run_attachment(parts->runs[0], ATTACHMENT_RANGES) != NULL) &&
-           (parts->run_count == 1 || !schema_has_ranges(parts->schema));
+    return parts->rows > 0 && parts->schema->naming != NAMING_UNBOUND && version_is_indexed(parts);
 }
 
 static int open_version(const struct manifest *manifest, size_t index,

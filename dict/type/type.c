@@ -4,9 +4,10 @@
 #include "dict/base/spelling.h"
 
 const struct type *const types[] = {
-    &type_text,     &type_uint8, &type_uint16, &type_uint32,  &type_uint64,  &type_int8,
-    &type_int16,    &type_int32, &type_int64,  &type_float64, &type_decimal, &type_date,
-    &type_datetime, &type_uuid,  &type_hex,    &type_ip,      &type_cidr,    NULL,
+    &type_text,    &type_uint8, &type_uint16,   &type_uint32, &type_uint64,
+    &type_int8,    &type_int16, &type_int32,    &type_int64,  &type_float64,
+    &type_decimal, &type_date,  &type_datetime, &type_uuid,   &type_hex,
+    &type_ip,      &type_cidr,  &type_nocase,   &type_domain, NULL,
 };
 
 const char fault_memory[] = "does not fit in memory";
@@ -14,7 +15,7 @@ const char fault_memory[] = "does not fit in memory";
 const char *type_parse(const struct column *column, struct span text, struct arena *scratch,
                        struct cell *cell)
 {
-    if (column->type != &type_text) {
+    if (!column->type->keeps_blanks) {
         text = spelling_trim(text);
         if (UNLIKELY(text.size == 0)) {
             *cell = CELL_EMPTY;

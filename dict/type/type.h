@@ -37,8 +37,16 @@ struct column {
     const struct merge *merge; /* NULL unless `merge` or `count` names it */
     bool summed;               /* by `sum` or a count, so a cell may pass the type's range */
     bool totalled;             /* by any merge that adds, so a cell must be finite */
+    bool indexed;              /* by `index` */
+    bool by_prefix;            /* by `match` */
     struct span fallback;      /* `default`; data is NULL if there is none */
 };
+
+/* Whether it lies in a row's key, rather than in a slot. */
+static inline bool column_is_part(const struct column *column)
+{
+    return column->role == ROLE_KEY || column->role == ROLE_START || column->role == ROLE_END;
+}
 
 /* The points from `first` to `last`, inclusive. */
 struct extent {
@@ -52,6 +60,7 @@ struct extent {
 struct type {
     const char *name;
     bool plain;     /* a number is shown as its digits, and bytes as they are */
+    bool keeps_blanks; /* around a text, and takes an empty one for a value */
     bool scaled;    /* written name:N */
     bool addresses; /* its points are those of IPv6 */
     bool networks;  /* a cell is a range by itself */
@@ -90,7 +99,7 @@ extern const struct type type_text;
 extern const struct type type_uint8, type_uint16, type_uint32, type_uint64;
 extern const struct type type_int8, type_int16, type_int32, type_int64, type_decimal;
 extern const struct type type_float64, type_date, type_datetime;
-extern const struct type type_uuid, type_hex, type_ip, type_cidr;
+extern const struct type type_uuid, type_hex, type_ip, type_cidr, type_nocase, type_domain;
 
 /* Of a column with a numeric merge and no declared type. A schema cannot name it. */
 extern const struct type type_number;
@@ -120,6 +129,12 @@ const char *type_keep(struct span bytes, struct arena *scratch, struct cell *cel
 
 /* `extent` for a type whose cells are all numbers. */
 struct extent type_number_extent(struct cell cell);
+
+/* The datetime cell of a Unix time in nanoseconds, less any part finer than a number holds. */
+struct cell cell_of_time(uint64_t time);
+
+/* The Unix time of a datetime cell in nanoseconds, clamped to what the result holds. */
+uint64_t time_of_cell(struct cell cell);
 
 /* The value of a float64 cell, and the cell of a value. */
 double float_of_cell(struct cell cell);

@@ -10,6 +10,7 @@
 #define TICK_NANOSECONDS 100
 #define CALENDAR_SECONDS ((int64_t)CALENDAR_DAYS * DAY_SECONDS)
 #define FINE_SIZE 12
+#define UNIX_EPOCH (UINT64_C(719528) * DAY_SECONDS) /* 1970-01-01 */
 
 struct instant {
     uint64_t second, nanosecond;
@@ -130,6 +131,19 @@ static struct extent datetime_extent(struct cell cell)
     uint128_t point = (uint128_t)instant.second * SECOND + instant.nanosecond;
 
     return (struct extent){point, point};
+}
+
+struct cell cell_of_time(uint64_t time)
+{
+    return cell_number((UNIX_EPOCH + time / SECOND) << TICK_BITS |
+                       time % SECOND / TICK_NANOSECONDS);
+}
+
+uint64_t time_of_cell(struct cell cell)
+{
+    uint128_t point = datetime_extent(cell).first, epoch = (uint128_t)UNIX_EPOCH * SECOND;
+
+    return (uint64_t)MIN(point - MIN(point, epoch), UINT64_MAX);
 }
 
 const struct type type_date = {

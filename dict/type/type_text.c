@@ -29,6 +29,7 @@ static char *text_format(UNUSED const struct column *column, struct cell cell, c
 const struct type type_text = {
     .name = "text",
     .plain = true,
+    .keeps_blanks = true,
     .parse = text_parse,
     .holds = text_holds,
     .format = text_format,

@@ -1,9 +1,39 @@
 #include "dict/version/version.h"
 
 #include "dict/index/range.h"
+#include "dict/version/match.h"
+#include "dict/version/ranges.h"
 
 /* How many rows a cursor fetches at a time. */
 #define STRETCH 256
+
+static int open_ranges(struct version *version, struct error *error)
+{
+    int r = 0;
+
+    for (size_t i = 0; i < version->run_count; i++)
+        if (!run_attachment(version->runs[i], ATTACHMENT_RANGES))
+            return 0;
+    version->ranges = calloc(version->run_count, sizeof(struct range_index *));
+    if (!version->ranges)
+        return error_memory(error);
+    for (size_t i = 0; r == 0 && i < version->run_count; i++)
+        r = range_index_open(run_attachment(version->runs[i], ATTACHMENT_RANGES), version->runs[i],
+                             &version->ranges[i], error);
+    return r;
+}
+
+static int read_lengths(struct version *version, struct error *error)
+{
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < version->run_count; i++) {
+        const struct image *image = run_attachment(version->runs[i], ATTACHMENT_LENGTHS);
+
+        r = image ? lengths_read(&version->lengths, version->runs[i], image, error) : 0;
+    }
+    return r;
+}
 
 int version_new(const struct version_parts *parts, struct version **result, struct error *error)
 {
@@ -23,17 +53,26 @@ int version_new(const struct version_parts *parts, struct version **result, stru
     for (size_t i = 0; i < parts->run_count; i++)
         version->runs[i] = run_ref(parts->runs[i]);
 
-    struct image *ranges =
-        parts->run_count == 1 ? run_attachment(parts->runs[0], ATTACHMENT_RANGES) : NULL;
+    int r = parts->run_count == 0 ? 0 : open_ranges(version, error) ?: read_lengths(version, error);
 
-    if (ranges) {
-        int r = range_index_open(ranges, parts->runs[0], &version->ranges, error);
+    if (r == 0)
+        *result = TAKE(version);
+    return r;
+}
 
-        if (r < 0)
-            return r;
+bool version_is_indexed(const struct version_parts *version)
+{
+    const struct schema *schema = version->schema;
+
+    for (size_t i = 0; i < version->run_count; i++) {
+        const struct image *ranges = run_attachment(version->runs[i], ATTACHMENT_RANGES);
+        const struct image *lengths = run_attachment(version->runs[i], ATTACHMENT_LENGTHS);
+
+        if (!ranges == schema_has_ranges(schema) || !lengths != !schema->matching ||
+            (ranges && version->run_count > 1 && !range_index_has_links(ranges)))
+            return false;
     }
-    *result = TAKE(version);
-    return 0;
+    return true;
 }
 
 struct version_parts version_parts(const struct version *version)
@@ -58,8 +97,10 @@ void version_unref(struct version *version)
 {
     if (!version || --version->references > 0)
         return;
-    if (version->ranges)
-        range_index_free(version->ranges);
+    for (size_t i = 0; version->ranges && i < version->run_count; i++)
+        range_index_free(version->ranges[i]);
+    free(version->ranges);
+    lengths_free(&version->lengths);
     for (size_t i = 0; i < version->run_count; i++)
         run_unref(version->runs[i]);
     schema_unref(version->schema);
@@ -85,7 +126,9 @@ int version_lookup(const struct version *version, const struct probe *probes, si
     int r = 0;
 
     if (version->ranges)
-        return range_index_find(version->ranges, probes, count, hits, error);
+        return version_find_ranges(version, probes, count, hits, error);
+    if (version->schema->matching)
+        return version_match(version, probes, count, hits, error);
     for (size_t done = 0; r == 0 && done < count; done += SEARCH_KEYS) {
         size_t stretch = MIN(count - done, SEARCH_KEYS);
 

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "dict/run/run.h"
-#include "dict/schema/key.h"
+#include "dict/index/lengths.h"
 
 /* What a version is made from. */
 struct version_parts {
@@ -23,7 +22,8 @@ struct version {
     uint64_t seed;
     uint64_t number;
     uint64_t rows;
-    struct range_index *ranges; /* if its only run has that attachment */
+    struct range_index **ranges; /* by run, if every run has that attachment */
+    struct lengths lengths;      /* of all runs, if the schema matches domains or prefixes */
     _Atomic unsigned references;
     size_t run_count;
     struct run *runs[];
@@ -31,6 +31,10 @@ struct version {
 
 /* Takes its own references to the parts. */
 int version_new(const struct version_parts *parts, struct version **result, struct error *error);
+
+/* Whether its runs have the attachments without which lookups would be wrong, and no such others.
+ */
+bool version_is_indexed(const struct version_parts *version);
 
 /* The parts of a version, borrowed, to make the next one from. */
 struct version_parts version_parts(const struct version *version);
@@ -47,7 +51,7 @@ DEFINE_CLEANUP(struct version *, version_unref)
 int version_find(const struct version *version, const struct cell *keys, size_t count,
                  struct hit *hits, struct error *error);
 
-/* Answers lookups: by key, or by point if the schema has ranges. */
+/* Answers lookups: by key, by the longest match, or by point, as the schema has it. */
 int version_lookup(const struct version *version, const struct probe *probes, size_t count,
                    struct hit *hits, struct error *error);
 

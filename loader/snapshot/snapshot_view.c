@@ -80,5 +80,7 @@ int snapshot_view(struct image *file, struct version **result, struct error *err
         .runs = opening.runs + header->entry_count - opening.run_count,
     };
 
+    if (!version_is_indexed(&parts))
+        return snapshot_damaged(0, "its indexes do not fit its schema", error);
     return version_new(&parts, result, error);
 }

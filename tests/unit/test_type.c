@@ -318,7 +318,7 @@ static void any_accepted_cell_survives_its_text(UNUSED void **state)
             uint64_t words[3] = {random_next(&random) >> random_below(&random, 64),
                                  random_next(&random) >> random_below(&random, 64), 128};
             struct span bytes = {(const char *)words, random_below(&random, 20)};
-            struct cell cell = round % 2 || column->type == &type_text
+            struct cell cell = round % 2 || column->type->keeps_blanks
                                    ? cell_number(column->type->bias + words[0])
                                    : cell_bytes(CELL_BYTES, bytes);
             const char *text = text_of(column, cell, &arena);
