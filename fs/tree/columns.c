@@ -1,10 +1,12 @@
 /* NAME/columns/ has a folder of rows for each column that the dictionary keeps. */
+#include "fs/tree/columns.h"
+
 #include "fs/fuse/listing.h"
 #include "fs/text/name.h"
 #include "fs/tree/rows.h"
 #include "loader/write/render.h"
 
-static const struct column *column_named(const struct schema *schema, const char *name)
+const struct column *column_named(const struct schema *schema, const char *name)
 {
     char decoded[PATH_MAX];
     const struct column *column = strlen(name) <= sizeof(decoded)
@@ -14,18 +16,17 @@ static const struct column *column_named(const struct schema *schema, const char
     return column && column->role != ROLE_IGNORED ? column : NULL;
 }
 
-static int show_column(const struct schema *schema, const struct node *top, const struct hit *hit,
-                       struct buffer *out)
+static int show_column(const struct found_row *row, struct buffer *out, UNUSED struct error *error)
 {
-    const struct column *column = column_named(schema, top->name);
+    const struct column *column = column_named(row->version->schema, row->top->name);
 
     if (!column)
         return -ENOENT;
-    render_column(schema, column, hit, out);
+    render_column(row->version->schema, column, &row->hit, out);
     return 0;
 }
 
-const struct view column_view = {
+static const struct view column_view = {
     .kind.is_folder = true,
     .kind.for_readers = R_OK | X_OK,
     .kind.lookup = rows_lookup,
@@ -34,49 +35,47 @@ const struct view column_view = {
     .show = show_column,
 };
 
-static int columns_lookup(struct request *request, struct node *folder, const char *name,
-                          struct entry *entry)
+static const struct columns_folder *columns_folder_of(const struct node *folder)
+{
+    return CONTAINER_OF(folder->kind, const struct columns_folder, kind);
+}
+
+static bool has_column(const struct node *folder, const struct column *column)
+{
+    return column && (column->indexed || !columns_folder_of(folder)->only_indexed);
+}
+
+int columns_lookup(struct request *request, struct node *folder, const char *name,
+                   struct entry *entry)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     struct name_cache *cache = &folder->mounted->names;
     uint64_t ticket = name_cache_ticket(cache);
     int r = kind_pin(request, folder, &version);
 
-    if (r == 0 && column_named(version->schema, name))
-        r = kind_enter(request, &column_view.kind, folder, name, entry);
+    if (r == 0 && has_column(folder, column_named(version->schema, name)))
+        r = kind_enter(request, columns_folder_of(folder)->each, folder, name, entry);
     entry->lasting = r == 0 && name_cache_admit(cache, ticket, folder, name, entry->node);
     return r;
 }
 
-static int list_columns(const struct column *const *columns, size_t count, struct listing *listing)
-{
-    CLEANUP(buffer_free) struct buffer name = {0};
-
-    for (size_t i = 0; i < count && !name.failed; i++) {
-        buffer_clear(&name);
-        name_encode(span_of(columns[i]->name), &name);
-        listing_add(listing, buffer_span(&name), true, 0);
-    }
-    return buffer_status(&name);
-}
-
-static int columns_list(struct request *request, struct node *folder, struct listing *listing)
+int columns_list(struct request *request, struct node *folder, struct listing *listing)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(buffer_free) struct buffer name = {0};
     int r = kind_pin(request, folder, &version);
 
-    if (r == 0)
-        r = list_columns(version->schema->parts, version->schema->part_count, listing);
-    if (r == 0)
-        r = list_columns(version->schema->values, version->schema->value_count, listing);
+    for (size_t i = 0; r == 0 && i < version->schema->part_count + version->schema->value_count;
+         i++) {
+        const struct column *column = schema_shown(version->schema, i);
+
+        buffer_clear(&name);
+        name_encode(span_of(column->name), &name);
+        r = buffer_status(&name);
+        if (r == 0 && has_column(folder, column))
+            listing_add(listing, buffer_span(&name), true, 0);
+    }
     return r;
 }
 
-const struct kind columns_kind = {
-    .is_folder = true,
-    .for_readers = R_OK | X_OK,
-    .for_writers = W_OK,
-    .lookup = columns_lookup,
-    .list = columns_list,
-    .remove = kind_remove_fixed,
-};
+const struct columns_folder columns_folder = {COLUMNS_FOLDER_KIND, &column_view.kind, false};

@@ -9,18 +9,38 @@
 #include "fs/upload/temporary.h"
 #include "loader/load/load.h"
 
+static bool has_indexes(const struct schema *schema)
+{
+    return schema->given[SETTING_INDEX];
+}
+
+static bool has_parents(const struct schema *schema)
+{
+    return schema->given[SETTING_PARENT];
+}
+
 /*
  * rm -r goes through these in order, and would delete the rows one commit at a time before it came
  * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty keys/, and
  * exports that are not measured.
  */
 static const struct fixed_entry fixed_entries[] = {
-    {"stats", &stats_kind},          {"log", &log_kind},
-    {"schema", &schema_kind},        {"keys", &keys_view.kind},
-    {"columns", &columns_kind},      {"json", &json_view.kind},
-    {"load", &load_folder.kind},     {"replace", &replace_folder.kind},
-    {"delete", &delete_folder.kind}, {"query", &query_kind},
-    {"export", &export_kind},        {0},
+    {"stats", .kind = &stats_kind},
+    {"log", .kind = &log_kind},
+    {"schema", .kind = &schema_kind},
+    {"keys", .kind = &keys_view.kind},
+    {"columns", .kind = &columns_folder.kind},
+    {"json", .kind = &json_view.kind},
+    {"by", &by_folder.kind, has_indexes},
+    {"prefix", &prefix_folder.kind, has_indexes},
+    {"sorted", &sorted_folder.kind, has_indexes},
+    {"ancestors", &ancestors_view.kind, has_parents},
+    {"load", .kind = &load_folder.kind},
+    {"replace", .kind = &replace_folder.kind},
+    {"delete", .kind = &delete_folder.kind},
+    {"query", .kind = &query_kind},
+    {"export", .kind = &export_kind},
+    {0},
 };
 
 struct node_name {
@@ -125,18 +145,47 @@ static int folder_change(struct request *request, struct node *node, const struc
     return dictionary_folder_set_access(request, node->mounted, access);
 }
 
+/* A reference to the current schema, or NULL if the dictionary is damaged or gone. */
+static const struct schema *current_schema(const struct node *folder)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    struct error ignored;
+
+    return dictionary_pin(folder->mounted->dictionary, &version, &ignored) < 0
+               ? NULL
+               : schema_ref(version->schema);
+}
+
+static int enter_if_used(struct request *request, struct node *folder,
+                         const struct fixed_entry *fixed, struct entry *entry)
+{
+    CLEANUP(schema_unrefp) const struct schema *schema = current_schema(folder);
+    int r = schema && fixed->is_used(schema)
+                ? kind_enter(request, fixed->kind, folder, fixed->name, entry)
+                : 0;
+
+    /* Withdrawing a name would need the lock of this folder, which a rename may hold as it commits.
+     */
+    entry->lasting = false;
+    return r;
+}
+
 static int folder_lookup(struct request *request, struct node *folder, const char *name,
                          struct entry *entry)
 {
-    const struct kind *kind = fixed_entries_find(fixed_entries, name);
+    const struct fixed_entry *fixed = fixed_entry_named(fixed_entries, name);
 
-    return kind ? kind_enter(request, kind, folder, name, entry)
-                : uploads_lookup(request, folder, name, entry);
+    if (!fixed)
+        return uploads_lookup(request, folder, name, entry);
+    return fixed->is_used ? enter_if_used(request, folder, fixed, entry)
+                          : kind_enter(request, fixed->kind, folder, name, entry);
 }
 
 static int folder_list(struct request *request, struct node *folder, struct listing *listing)
 {
-    fixed_entries_list(fixed_entries, listing);
+    CLEANUP(schema_unrefp) const struct schema *schema = current_schema(folder);
+
+    fixed_entries_list(fixed_entries, schema, listing);
     return uploads_list(request, folder, listing);
 }
 

@@ -1,9 +1,8 @@
 /* NAME/export/: each file gives every row of the version that was current when it was opened. */
-#include "loader/write/export.h"
+#include "fs/tree/export.h"
 
 #include "fs/base/process.h"
 #include "fs/fuse/listing.h"
-#include "fs/tree/kinds.h"
 
 /*
  * What a file's size is taken to be until somebody asks for it. The kernel shows it to nobody, but
@@ -63,6 +62,25 @@ static void take_version(struct handle *handle, void *result)
     *(struct version **)result = version ? version_ref(version) : NULL;
 }
 
+static int make_export(const struct node *node, struct version *version, struct export **result,
+                       struct error *error)
+{
+    int r = CONTAINER_OF(node->kind, const struct export_file_kind, kind)
+                ->make(node, version, result, error);
+
+    if (r == 0)
+        export_use_cache(*result, &node->mounted->exports);
+    return r;
+}
+
+/* Whether the caller is an rm -r, which has no use for sizes. */
+static bool is_being_dropped(struct request *request, const struct node *node)
+{
+    while (node->kind != &dictionary_kind)
+        node = node->parent;
+    return hint_is_set(request, HINT_DROP, node, "export");
+}
+
 static bool caller_gave_up(void *context)
 {
     const struct request *request = context;
@@ -76,15 +94,15 @@ static bool caller_gave_up(void *context)
  * Measuring a large export takes seconds, which an open must not wait for. But the kernel's check
  * of permissions asks for the attributes just as stat does, and only /proc tells the two apart.
  */
-static int file_measure(struct request *request, struct node *node, uint64_t *size)
+int export_file_measure(struct request *request, struct node *node, uint64_t *size)
 {
     struct engine *engine = request->mount->engine;
     struct measuring measuring = {&engine->work, engine->pool, caller_gave_up, request};
     CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(export_freep) struct export *export = NULL;
     struct error error;
 
-    if (process_only_checks_access(request->thread) ||
-        hint_is_set(request, HINT_DROP, node->parent->parent, node->parent->name)) {
+    if (process_only_checks_access(request->thread) || is_being_dropped(request, node)) {
         *size = node->size;
         return 0;
     }
@@ -94,14 +112,14 @@ static int file_measure(struct request *request, struct node *node, uint64_t *si
 
     if (r < 0)
         return r;
-    r = export_size(&node->mounted->exports, version, file_named(node->name), &measuring, size,
-                    &error);
+    r = make_export(node, version, &export, &error)
+            ?: export_measure(export, &measuring, size, &error);
     return r < 0 && r != -EINTR
                ? request_refuse(request, node, r, "%s: %s", node->name, error.message)
                : r;
 }
 
-static int file_open(struct request *request, struct node *node, struct handle **result)
+int export_file_open(struct request *request, struct node *node, struct handle **result)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(handle_freep) struct handle *handle = NULL;
@@ -115,30 +133,31 @@ static int file_open(struct request *request, struct node *node, struct handle *
 
     struct export_reader *reader = CONTAINER_OF(handle, struct export_reader, handle);
 
-    r = export_new(version, file_named(node->name), &request->mount->engine->work, &reader->export,
-                   &error);
+    r = make_export(node, version, &reader->export, &error);
     if (r < 0)
         return request_refuse(request, node, r, "%s: %s", node->name, error.message);
     reader->memory = (struct claim){&request->mount->quotas, request->user, QUOTA_TEXT,
                                     .exempt = request_is_privileged(request)};
-    export_use_cache(reader->export, &node->mounted->exports);
     reader->version = TAKE(version);
     kernel_resize(&request->mount->kernel, node, UNMEASURED);
     *result = TAKE(handle);
     return 0;
 }
 
-static const struct kind file_kind = {
-    .measured_on_demand = true,
-    .for_readers = R_OK,
-    .measure = file_measure,
-    .open_reader = file_open,
-};
+static int make_whole(const struct node *node, struct version *version, struct export **result,
+                      struct error *error)
+{
+    return export_new(version, file_named(node->name), &node->mounted->mount->engine->work, result,
+                      error);
+}
+
+static const struct export_file_kind file_kind = {EXPORT_FILE_KIND, make_whole};
 
 static int export_lookup(struct request *request, struct node *folder, const char *name,
                          struct entry *entry)
 {
-    return export_name(file_named(name)) ? kind_enter(request, &file_kind, folder, name, entry) : 0;
+    return export_name(file_named(name)) ? kind_enter(request, &file_kind.kind, folder, name, entry)
+                                         : 0;
 }
 
 static int export_list(UNUSED struct request *request, UNUSED struct node *folder,

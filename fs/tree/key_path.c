@@ -87,8 +87,8 @@ int key_path_find(struct key_path *path, const struct version *version, bool exa
     *hit = (struct hit){0};
     if (version->rows == 0 || path->count != key_path_width(schema))
         return 0;
-    if (!schema_has_ranges(schema) ||
-        (!exactly && is_point(schema, path->texts[path->count - 1]))) {
+    if (!exactly &&
+        (!schema_has_ranges(schema) || is_point(schema, path->texts[path->count - 1]))) {
         if (probe_parse(schema, path->texts, &path->scratch, &probe) < 0)
             return error_memory(error);
         return version_lookup(version, &probe, 1, hit, error);

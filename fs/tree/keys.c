@@ -12,31 +12,34 @@
 #include "fs/upload/temporary.h"
 #include "loader/write/render.h"
 
-static int show_values(const struct schema *schema, UNUSED const struct node *top,
-                       const struct hit *hit, struct buffer *out)
+static int show_values(const struct found_row *row, struct buffer *out, UNUSED struct error *error)
 {
-    render_values(schema, hit, out);
+    render_values(row->version->schema, &row->hit, out);
     return 0;
 }
 
-/* Appends what the listed paths below a folder of a nested key start with. */
-static int put_prefix(const struct schema *schema, const struct node *parent, const char *name,
-                      struct buffer *out)
+/*
+ * Appends what the listed paths below a folder of a nested key start with. If one of those parts
+ * has an index, it sets a selection that has all these rows.
+ */
+static int put_prefix(const struct schema *schema, struct key_path *path, struct buffer *out,
+                      struct selection *selection)
 {
-    CLEANUP(key_path_free) struct key_path path = {0};
     CLEANUP(buffer_free) struct buffer text = {0};
-    int r = key_path_read(&path, parent, name);
+    int r = 0;
 
-    for (size_t i = 0; r == 0 && i < path.count; i++) {
+    for (size_t i = 0; r == 0 && i < path->count; i++) {
         struct error error;
         struct cell cell;
 
         /* 007 and 7 are one folder if the column is a number. */
         r = i + 1 < key_path_width(schema)
-                ? column_parse(schema->parts[i], path.texts[i], &path.scratch, &cell, &error)
+                ? column_parse(schema->parts[i], path->texts[i], &path->scratch, &cell, &error)
                 : -EBADMSG;
         if (r < 0)
             break;
+        if (schema->parts[i]->indexed && !selection->column)
+            *selection = (struct selection){schema->parts[i], SELECT_EQUAL, path->texts[i]};
         buffer_clear(&text);
         column_format(schema->parts[i], cell, &text);
         name_encode(buffer_span(&text), out);
@@ -78,17 +81,23 @@ static int subtree_find(const struct request *request, const struct version *ver
                         const struct node *parent, const char *name, struct subtree *subtree)
 {
     CLEANUP(buffer_free) struct buffer prefix = {0};
+    CLEANUP(key_path_free) struct key_path path = {0};
+    struct dictionary *dictionary = parent->mounted->dictionary;
     struct mount *mount = request->mount;
+    struct key_filter filter = {.most = mount->options->list_max};
     struct error error;
-    int r =
-        parent->kind == &keys_view.kind ? put_prefix(version->schema, parent, name, &prefix) : 0;
+    int r = parent->kind != &keys_view.kind ? 0
+                : key_path_read(&path, parent, name) ?: put_prefix(version->schema, &path, &prefix, &filter.selection);
 
     if (r < 0)
         return r == -EBADMSG ? 0 : r;
-    if (version->rows > mount->options->list_max)
+    filter.prefix = buffer_span(&prefix);
+    if (filter.selection.column)
+        r = key_list_select(dictionary, version, &filter, &subtree->list, &error);
+    else if (version->rows > filter.most)
         return refuse_listing(request, parent, version);
-    r = key_lists_get(mount->key_lists, parent->mounted->dictionary, version, &subtree->list,
-                      &error);
+    else
+        r = key_lists_get(mount->key_lists, dictionary, version, &subtree->list, &error);
     if (r < 0)
         return request_refuse(request, parent, r, "cannot list keys/: %s", error.message);
     subtree->paths = key_list_under(subtree->list, buffer_span(&prefix), &subtree->count);
@@ -131,7 +140,8 @@ static int remove_folder(struct request *request, const struct version *version,
     return kind_remove_fixed(request, parent, name);
 }
 
-/* Reading a point finds the range around it, but rm must not take that for the row to remove. */
+/* Reading finds the range around a point, or the longest match, but rm must not take that for the
+ * row to remove. */
 static int check_names_row(const struct version *version, const struct node *folder,
                            const char *name, struct error *error)
 {
@@ -142,9 +152,9 @@ static int check_names_row(const struct version *version, const struct node *fol
     if (r == 0)
         r = key_path_find(&path, version, true, &hit, error);
     if (r == 0 && !hit.shard)
-        return error_set(error, -ENOENT,
-                         "%s is a point, not the name under which keys/ lists a row",
-                         excerpt(span_of(name)).text);
+        return error_set(error, -ENOENT, "%s is %s, not the name under which keys/ lists a row",
+                         excerpt(span_of(name)).text,
+                         version->schema->matching ? "a match" : "a point");
     return r;
 }
 
@@ -152,7 +162,9 @@ static int remove_row(const struct version *version, const struct node *folder, 
                       struct error *error)
 {
     CLEANUP(key_path_free) struct key_path path = {0};
-    int r = schema_has_ranges(version->schema) ? check_names_row(version, folder, name, error) : 0;
+    int r = schema_has_ranges(version->schema) || version->schema->matching
+                ? check_names_row(version, folder, name, error)
+                : 0;
 
     if (r == 0 && key_path_read(&path, folder, name) < 0)
         r = error_memory(error);

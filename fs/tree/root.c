@@ -12,9 +12,9 @@
 #include "loader/load/load.h"
 
 static const struct fixed_entry fixed_entries[] = {
-    {"stats", &mount_stats_kind},
-    {"metrics", &metrics_kind},
-    {"log", &log_kind},
+    {"stats", .kind = &mount_stats_kind},
+    {"metrics", .kind = &metrics_kind},
+    {"log", .kind = &log_kind},
     {0},
 };
 
@@ -163,7 +163,7 @@ static int root_list(struct request *request, struct node *root, struct listing 
 
     if (r < 0)
         return r;
-    fixed_entries_list(fixed_entries, listing);
+    fixed_entries_list(fixed_entries, NULL, listing);
     for (size_t i = 0; i < list.count; i++)
         listing_add(listing, span_of(list.states[i].facts.name), true,
                     dictionary_folder_inode(&request->mount->nodes, list.states[i].dictionary));

@@ -8,9 +8,6 @@
 #include "fs/tree/text.h"
 #include "loader/write/render.h"
 
-/* A larger row is rendered again when it is opened, since nodes are many and long-lived. */
-#define LARGEST_FROZEN (4 * KIB)
-
 /* What any request's thread may use without asking work_mem. */
 #define SMALL_ROW (64 * KIB)
 
@@ -19,15 +16,14 @@ static const struct view *view_of(const struct node *folder)
     return CONTAINER_OF(folder->kind, const struct view, kind);
 }
 
-static int show_charged(const struct view *view, const struct schema *schema,
-                        const struct node *top, const struct hit *hit, struct budget *budget,
-                        struct buffer *out)
+static int show_charged(const struct view *view, const struct found_row *row, struct budget *budget,
+                        struct buffer *out, struct error *error)
 {
     struct grant grant = GRANT(budget);
 
     out->grant = &grant;
 
-    int r = view->show(schema, top, hit, out) ?: buffer_status(out);
+    int r = view->show(row, out, error) ?: buffer_status(out);
 
     /* The caller frees the text at once, or charges it to its user. */
     if (r < 0)
@@ -41,19 +37,19 @@ static int show_charged(const struct view *view, const struct schema *schema,
  * A large row is rendered in work_mem. Where that is full, such rows take turns with memory for
  * one, since a lookup is neither refused nor kept waiting for a writer.
  */
-static int show_hit(struct mount *mount, const struct view *view, const struct schema *schema,
-                    const struct node *top, const struct hit *hit, struct buffer *out)
+static int show_hit(struct mount *mount, const struct view *view, const struct found_row *row,
+                    struct buffer *out, struct error *error)
 {
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    int r = show_charged(view, schema, top, hit, &(struct budget)BUDGET(SMALL_ROW), out);
+    int r = show_charged(view, row, &(struct budget)BUDGET(SMALL_ROW), out, error);
 
     if (r == -ENOMEM)
-        r = show_charged(view, schema, top, hit, &mount->engine->work, out);
+        r = show_charged(view, row, &mount->engine->work, out, error);
     if (r != -ENOMEM)
         return r;
 
     HOLD(&turn);
-    return view->show(schema, top, hit, out) ?: buffer_status(out);
+    return view->show(row, out, error) ?: buffer_status(out);
 }
 
 /* Fails with -ENOENT for a miss. `out` starts zeroed. */
@@ -62,29 +58,28 @@ static int show_row(const struct request *request, const struct version *version
 {
     CLEANUP(key_path_free) struct key_path path = {0};
     struct error error;
-    struct hit hit;
     int r = key_path_read(&path, folder, name);
+    struct found_row row = {version, .top = path.top};
 
     if (r < 0)
         return r;
-    r = key_path_find(&path, version, false, &hit, &error);
+    r = key_path_find(&path, version, false, &row.hit, &error);
     if (r == 0) {
-        int shown = hit.shard ? show_hit(request->mount, view_of(folder), version->schema, path.top,
-                                         &hit, out)
-                              : -ENOENT;
+        int shown =
+            row.hit.shard ? show_hit(request->mount, view_of(folder), &row, out, &error) : -ENOENT;
 
-        r = version_check(version, &error);
-        if (r == 0)
-            return shown;
+        r = version_check(version, &error) ?: shown;
+        if (r == 0 || r == -ENOENT || r == -ENOMEM)
+            return r;
     }
     return request_refuse(request, folder, r, "%.255s: %s", name, error.message);
 }
 
-static int enter_row(struct request *request, struct node *folder, const char *name,
-                     struct span text, struct entry *entry)
+int row_enter(struct request *request, const struct kind *kind, struct node *folder,
+              const char *name, struct span text, struct entry *entry)
 {
     struct nodes *nodes = &request->mount->nodes;
-    struct node_spec spec = {view_of(folder)->rows, folder, name, .size = text.size};
+    struct node_spec spec = {kind, folder, name, .size = text.size};
 
     if (text.size <= LARGEST_FROZEN) {
         spec.content = text.data;
@@ -107,7 +102,9 @@ static int find_row(struct request *request, const struct version *version, stru
 
     counters->lookups++;
     if (r != -ENOENT)
-        return r < 0 ? r : enter_row(request, folder, name, buffer_span(&text), entry);
+        return r < 0 ? r
+                     : row_enter(request, view_of(folder)->rows, folder, name, buffer_span(&text),
+                                 entry);
     counters->misses++;
     return 0;
 }
@@ -158,10 +155,9 @@ const struct kind read_only_row_kind = {
     .open_reader = row_open,
 };
 
-static int show_json(const struct schema *schema, UNUSED const struct node *top,
-                     const struct hit *hit, struct buffer *out)
+static int show_json(const struct found_row *row, struct buffer *out, UNUSED struct error *error)
 {
-    render_json(schema, hit, out);
+    render_json(row->version->schema, &row->hit, out);
     return 0;
 }
 

@@ -1,8 +1,16 @@
-/* What keys/, json/ and columns/COLUMN/ have in common. Each of them is a struct view. */
+/* What keys/, json/, ancestors/ and columns/COLUMN/ have in common. Each of them is a struct view.
+ */
 #pragma once
 
 #include "fs/tree/key_path.h"
 #include "fs/tree/kinds.h"
+
+/* A larger row is rendered again when it is opened, since nodes are many and long-lived. */
+#define LARGEST_FROZEN (4 * KIB)
+
+/* Answers a lookup, which has been counted, with a file of this text. */
+int row_enter(struct request *request, const struct kind *kind, struct node *folder,
+              const char *name, struct span text, struct entry *entry);
 
 int rows_lookup(struct request *request, struct node *folder, const char *name,
                 struct entry *entry);

@@ -9,7 +9,9 @@
 #include "loader/text/reading.h"
 
 #define LOOK_BACK (64 * KIB)
+#define MEASURING_STEP MIB
 #define FETCHED_ROWS 128
+#define ROWS_TSV 2 /* its number among the files */
 
 struct export
 {
@@ -18,6 +20,8 @@ struct export
     struct grant grant;
     struct buffer window;
     struct snapshot_writer *snapshot;
+    struct scan *scan; /* of a selection, in place of `cursor` */
+    bool selects_all;
 
     struct export_cache *cache; /* or NULL */
     struct text_layout *layout; /* from the cache, or NULL */
@@ -67,6 +71,8 @@ static void text_start(struct export *export)
     export->ended = false;
     export->cursor = (struct version_cursor){.version = export->version};
     export->fetched = export->rendered = 0;
+    if (export->scan)
+        scan_rewind(export->scan);
     if (export->file->before_header) {
         buffer_put(&export->window, span_of(export->file->before_header));
         render_header(notation_of(export), export->version->schema, &export->window);
@@ -113,8 +119,10 @@ static int text_advance(struct export *export, uint64_t end, struct error *error
     const struct notation *notation = notation_of(export);
 
     if (export->rendered == export->fetched) {
-        int r = version_next(&export->cursor, export->keys, export->hits, FETCHED_ROWS,
-                             &export->scratch, error);
+        int r = export->scan ? scan_next(export->scan, export->keys, export->hits, FETCHED_ROWS,
+                                         &export->scratch, error)
+                             : version_next(&export->cursor, export->keys, export->hits,
+                                            FETCHED_ROWS, &export->scratch, error);
 
         if (r < 0)
             return r;
@@ -138,7 +146,7 @@ static int text_cover(struct export *export, uint64_t offset, uint64_t end, stru
 
     if (!export->started || offset < export->window_offset)
         text_start(export);
-    if (kept_from > window_end(export))
+    if (kept_from > window_end(export) && !export->scan)
         text_skip(export, kept_from);
     while (r == 0 && !export->ended && !export->window.failed && window_end(export) < end) {
         if (kept_from > export->window_offset) {
@@ -211,7 +219,7 @@ static int snapshot_cover(struct export *export, uint64_t offset, uint64_t end, 
 static const struct export_file files[EXPORT_FILES] = {
     {"rows.csv", text_measure, text_cover, &notation_csv, NULL, ""},
     {"rows.jsonl", text_measure, text_cover, &notation_json, NULL, NULL},
-    {"rows.tsv", text_measure, text_cover, &notation_tsv, &notation_tsv_nulls, NULL},
+    [ROWS_TSV] = {"rows.tsv", text_measure, text_cover, &notation_tsv, &notation_tsv_nulls, NULL},
     {"snapshot.dict", snapshot_measure, snapshot_cover, NULL, NULL, NULL},
     {"spreadsheet.csv", text_measure, text_cover, &notation_spreadsheet, NULL, "\xef\xbb\xbf"},
 };
@@ -237,6 +245,31 @@ int export_size(struct export_cache *cache, struct version *version, size_t file
         return r;
     export->cache = cache;
     return files[file].measure(export, measuring, size, error);
+}
+
+static int selection_measure(struct export *export, const struct measuring *measuring,
+                             uint64_t *size, struct error *error)
+{
+    int r = 0;
+
+    for (text_start(export); r == 0 && !export->ended;) {
+        uint64_t offset = window_end(export) + MEASURING_STEP;
+        struct span ignored;
+
+        if (measuring->cancelled && measuring->cancelled(measuring->context))
+            return error_set(error, -EINTR, "nobody waits for its size any more");
+        r = export_read(export, offset, 0, &ignored, error);
+    }
+    *size = window_end(export);
+    return r;
+}
+
+int export_measure(struct export *export, const struct measuring *measuring, uint64_t *size,
+                   struct error *error)
+{
+    if (export->scan && !export->selects_all)
+        return selection_measure(export, measuring, size, error);
+    return export->file->measure(export, measuring, size, error);
 }
 
 void export_use_cache(struct export *export, struct export_cache *cache)
@@ -267,12 +300,30 @@ uint64_t export_memory(const struct export *export)
     return export->grant.used;
 }
 
+int export_select(struct version *version, const struct selection *selection, struct budget *work,
+                  struct export **result, struct error *error)
+{
+    CLEANUP(export_freep) struct export *export = NULL;
+    int r = export_new(version, ROWS_TSV, work, &export, error);
+
+    if (!export)
+        return r;
+    export->selects_all =
+        selection->selector == SELECT_ASCENDING || selection->selector == SELECT_DESCENDING;
+    r = scan_new(version, &export->grant, &export->scan, error)
+            ?: scan_start(export->scan, selection, error);
+    if (r == 0)
+        *result = TAKE(export);
+    return r;
+}
+
 void export_free(struct export *export)
 {
     if (!export)
         return;
     if (export->snapshot)
         snapshot_writer_free(export->snapshot);
+    scan_free(export->scan);
     text_layout_unrefp(&export->layout);
     buffer_free(&export->window);
     arena_free(&export->scratch);

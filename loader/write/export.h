@@ -1,6 +1,7 @@
 /* The files of export/: every row of one version, made as it is read. */
 #pragma once
 
+#include "dict/version/scan.h"
 #include "loader/write/text_layout.h"
 
 struct export;
@@ -29,6 +30,14 @@ int export_size(struct export_cache *cache, struct version *version, size_t file
 /* Takes its own reference to the version, and charges its few buffers to `work`. */
 int export_new(struct version *version, size_t file, struct budget *work, struct export **result,
                struct error *error);
+
+/* The same for the lines of rows.tsv that a selection has, in its order. */
+int export_select(struct version *version, const struct selection *selection, struct budget *work,
+                  struct export **result, struct error *error);
+
+/* export_size of an export that uses a cache. Measuring a selection takes a pass over its rows. */
+int export_measure(struct export *export, const struct measuring *measuring, uint64_t *size,
+                   struct error *error);
 
 /* Makes reading at any offset fast, once export_size has measured the version. */
 void export_use_cache(struct export *export, struct export_cache *cache);

@@ -19,6 +19,11 @@ const struct notation *render_tsv_notation(const struct schema *schema)
     return reading_has_escapes(schema) ? &notation_tsv_escapes : &notation_tsv;
 }
 
+const struct notation *render_rows_notation(const struct schema *schema)
+{
+    return reading_has_escapes(schema) ? &notation_tsv_nulls : &notation_tsv;
+}
+
 void render_values(const struct schema *schema, const struct hit *hit, struct buffer *out)
 {
     size_t count = schema->value_count;
@@ -34,26 +39,12 @@ void render_values(const struct schema *schema, const struct hit *hit, struct bu
     out->failed |= scratch.failed;
 }
 
-static struct cell cell_of(const struct schema *schema, const struct column *column,
-                           const struct hit *hit, struct arena *scratch)
-{
-    for (size_t i = 0; i < schema->part_count; i++) {
-        struct cell parts[MOST_PARTS];
-
-        if (schema->parts[i] == column) {
-            split(schema, hit_key(hit, scratch), parts);
-            return parts[i];
-        }
-    }
-    return hit_value(hit, column->slot, scratch);
-}
-
 void render_column(const struct schema *schema, const struct column *column, const struct hit *hit,
                    struct buffer *out)
 {
     ARENA_ON_STACK(scratch, out->grant);
 
-    notation_put_cell(&notation_raw, column, cell_of(schema, column, hit, &scratch), false, out);
+    notation_put_cell(&notation_raw, column, row_cell(schema, column, hit, &scratch), false, out);
     buffer_put_byte(out, '\n');
     out->failed |= scratch.failed;
 }

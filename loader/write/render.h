@@ -17,6 +17,9 @@ void render_json(const struct schema *schema, const struct hit *hit, struct buff
 /* The TSV of keys/ and query/, where a null is an empty cell. */
 const struct notation *render_tsv_notation(const struct schema *schema);
 
+/* That of rows.tsv. */
+const struct notation *render_rows_notation(const struct schema *schema);
+
 /* A line of the columns' names, in the order of render_row. */
 void render_header(const struct notation *notation, const struct schema *schema,
                    struct buffer *out);
