@@ -135,8 +135,9 @@ const struct scratch *scratch_name(int dictionary, const char *folder, const cha
 
     scratch->dictionary = dictionary;
     make_tag(scratch->tag);
-    snprintf(scratch->path, sizeof(scratch->path), "%s/.%.*s.%s", folder, (int)sizeof(scratch->tag),
-             scratch->tag, ending + size - MIN(size, MOST_ENDING));
+    snprintf(scratch->path, sizeof(scratch->path), "%s/.%.*s%s%s", folder,
+             (int)sizeof(scratch->tag), scratch->tag, size ? "." : "",
+             ending + size - MIN(size, MOST_ENDING));
     remove_on_signals();
     return scratch;
 }
@@ -152,6 +153,17 @@ void scratch_remove(const struct scratch *scratch)
     unlinkat(scratch->dictionary, scratch->path, 0);
 }
 
+const char *scratch_message(const struct scratch *scratch, const char *line)
+{
+    const char *ours = strstr(line, scratch->tag);
+
+    if (!ours)
+        return NULL;
+    ours += strlen(scratch->tag);
+    ours += *ours == '.';
+    return span_starts_with(span_of(ours), SPAN(": ")) ? ours + strlen(": ") : ours;
+}
+
 enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path)
 {
     CLEANUP(buffer_free) struct buffer log = {0};
@@ -160,8 +172,7 @@ enum status scratch_complain(const struct scratch *scratch, const char *dictiona
 
     if (client_read(scratch->dictionary, "log", &log) == 0)
         for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));)
-            if (strstr(line, scratch->tag))
-                last = line;
+            last = scratch_message(scratch, line) ?: last;
     if (last)
         complain(STATUS_FAILED, "%s", last);
 

@@ -28,12 +28,15 @@ int client_read(int folder, const char *path, struct buffer *out);
 struct scratch {
     int dictionary;
     char tag[TAG_SIZE];  /* the part of its name that is unique */
-    char path[PATH_MAX]; /* FOLDER/.TAG.ENDING, within the dictionary */
+    char path[PATH_MAX]; /* FOLDER/.TAG[.ENDING], within the dictionary */
 };
 
 const struct scratch *scratch_name(int dictionary, const char *folder, const char *ending);
 int scratch_create(const struct scratch *scratch);
 void scratch_remove(const struct scratch *scratch);
+
+/* What a line of the log says of the file, from its ending on; or NULL if it is about another. */
+const char *scratch_message(const struct scratch *scratch, const char *line);
 
 /* Says why a call on the file has just failed, in the log's words if it has any. */
 enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path);

@@ -9,8 +9,8 @@ static const char *foreign_kind(struct span head)
         struct span magic;
         const char *kind;
     } kinds[] = {
-        {SPAN("PK\3\4"),
-         "a workbook or zip archive; convert it with `xlsx2csv FILE.xlsx FILE.csv`, or unzip it"},
+        {SPAN("PK\3\4"), "a workbook or zip archive; convert it with `xlsx2csv FILE.xlsx "
+                         "FILE.csv`, or give an archive to `dictctl load`"},
         {SPAN("\xd0\xcf\x11\xe0"),
          "an Excel workbook; convert it with `ssconvert FILE.xls FILE.csv`, or save it as CSV"},
         {SPAN("\x1f\x8b"), "compressed twice; decompress it once"},

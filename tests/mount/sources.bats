@@ -155,7 +155,8 @@ publish() {
     echo 'min_rows 3' >>mnt/d/schema
     refused '2 files: ' a.csv b.csv
     printf 'code,name\nIT,Italy,39\n' >c.csv
-    refused 'c.csv: line 2' a.csv c.csv b.csv
+    refused 'dictctl: c.csv: line 2' c.csv
+    refused 'dictctl: c.csv: line 2' a.csv c.csv b.csv
     logged mnt/d 'c.csv: line 1 is a header'
     zip -q one.zip a.csv
     dictctl load mnt/one one.zip

@@ -29,7 +29,7 @@ static int send_frame(struct transfer *transfer, enum bundle_frame kind, size_t 
 static int begin(struct transfer *transfer, const char *name)
 {
     transfer->scratch =
-        scratch_name(transfer->dictionary, transfer->folder, transfer->bundled ? "files" : name);
+        scratch_name(transfer->dictionary, transfer->folder, transfer->bundled ? "" : name);
     transfer->frame = malloc(WRITE_SIZE);
     transfer->fd = transfer->frame ? scratch_create(transfer->scratch) : -1;
     if (transfer->fd < 0)
@@ -69,20 +69,17 @@ static int unstage(const struct scratch *scratch)
     return renameat(scratch->dictionary, scratch->path, scratch->dictionary, plain);
 }
 
-/* A line of ours goes on after the tag with a dot, and then the file's name. */
 static void print_warnings(const struct transfer *transfer)
 {
     CLEANUP(buffer_free) struct buffer log = {0};
-    const char *tag = transfer->scratch->tag;
 
     if (client_read(transfer->dictionary, "log", &log) < 0)
         return;
     for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
-        const char *ours = strstr(line, tag);
+        const char *message = scratch_message(transfer->scratch, line);
 
-        if (ours && strstr(ours, ": warning: "))
-            complain(STATUS_DONE, "%s",
-                     ours + strlen(tag) + strlen(transfer->bundled ? ".files: " : "."));
+        if (message && strstr(message, ": warning: "))
+            complain(STATUS_DONE, "%s", message);
     }
 }
 
