@@ -18,6 +18,8 @@ const struct figure dictionary_figures[DICTIONARY_FIGURES] = {
     [FIGURE_VERSION] = {"version", "version", "Grows with each change.", 0},
     [FIGURE_LOOKUPS] = {"lookups", "lookups_total", "Keys looked up since the mount.", 0},
     [FIGURE_MISSES] = {"misses", "misses_total", "Lookups that found no row.", 0},
+    [FIGURE_UNPARSED_KEYS] = {"unparsed_keys", "unparsed_keys_total",
+                              "Misses of queries whose text could be no key.", 0},
     [FIGURE_LOADS] = {"loads", "loads_total", "Loads that have committed.", 0},
     [FIGURE_FAILED_LOADS] = {"failed_loads", "failed_loads_total",
                              "Loads that have failed since the mount.", 0},
@@ -105,6 +107,7 @@ void figures_of_dictionary(const struct dictionary_state *state,
     /* Short enough to be exact in awk. */
     values[FIGURE_ID] = scramble(dictionary_seed(state->dictionary)) >> 24;
     values[FIGURE_MISSES] = counters->misses;
+    values[FIGURE_UNPARSED_KEYS] = counters->unparsed_keys;
     values[FIGURE_LOOKUPS] = counters->lookups;
     values[FIGURE_LOADS] = facts->loads;
     values[FIGURE_FAILED_LOADS] = counters->failed_loads;

@@ -10,13 +10,17 @@ struct tally {
 };
 
 /* Tests the first lines that are neither blank nor comments. */
-static struct tally tally_lines(struct span text, bool (*test)(struct span line))
+static struct tally tally_lines(const struct source *source, struct span text,
+                                bool (*test)(struct span line))
 {
+    const char *marker = source->reading.comment;
     struct tally tally = {0};
 
     while (text.size > 0 && tally.lines < SAMPLE_ROWS) {
-        struct span line = spelling_trim(scan_line(&text));
+        struct span line = scan_line(&text);
+        const char *comment = marker ? memmem(line.data, line.size, marker, strlen(marker)) : NULL;
 
+        line = spelling_trim(comment ? span_between(line.data, comment) : line);
         if (line.size > 0 && line.data[0] != '#' && line.data[0] != '!') {
             tally.lines++;
             tally.passed += test(line);
@@ -32,6 +36,46 @@ static size_t count_byte(struct span text, char byte)
     for (size_t i = 0; i < text.size; i++)
         count += text.data[i] == byte;
     return count;
+}
+
+static bool starts_with_tag(struct span text, const char *const *tags)
+{
+    for (; *tags; tags++) {
+        size_t size = strlen(*tags);
+
+        if (text.size > size && strncasecmp(text.data, *tags, size) == 0 &&
+            (text.data[size] == '>' || is_space(text.data[size])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_web_page(struct span text)
+{
+    const char *end = text.data + text.size, *close;
+
+    text = scan_past_space(text);
+    while (span_starts_with(text, SPAN("<!--")) && (close = memmem(text.data, text.size, "-->", 3)))
+        text = scan_past_space(span_between(close + 3, end));
+    if (starts_with_tag(text, WORDS("<!doctype html")))
+        return true;
+
+    /* In a table or a list of tags, a delimiter follows each, or none of them is ever closed. */
+    close = memchr(text.data, '>', text.size);
+    if (!close || (close + 1 < end && close[1] && strchr("\t,;|", close[1])))
+        return false;
+    return starts_with_tag(text, WORDS("<html")) ||
+           (starts_with_tag(text, WORDS("<head", "<body", "<title", "<meta", "<script", "<h1")) &&
+            memmem(text.data, text.size, "</", 2));
+}
+
+int advice_refuse_web_page(struct span text, struct error *error)
+{
+    if (!is_web_page(text))
+        return 0;
+    return error_set(error, -EBADMSG,
+                     "this is not a table of text: it is an HTML web page, perhaps from a download "
+                     "that failed");
 }
 
 /* A line such as ------+------, which has nothing but dashes and `others`. */
@@ -93,8 +137,8 @@ bool advice_could_be_hosts(const struct source *source, struct span line)
 int advice_refuse(const struct source *source, struct span text, struct error *error)
 {
     const struct reading *reading = &source->reading;
-    struct tally hosts = tally_lines(text, blocks_a_host),
-                 rules = tally_lines(text, is_filter_rule);
+    struct tally hosts = tally_lines(source, text, blocks_a_host),
+                 rules = tally_lines(source, text, is_filter_rule);
 
     if (reading->delimiter_kind == DELIMITER_AUTO && !reading->comment && is_boxed(text))
         return error_set(error, -EBADMSG,
@@ -114,11 +158,21 @@ int advice_refuse(const struct source *source, struct span text, struct error *e
     return 0;
 }
 
-static bool is_checksum(struct span line)
+bool advice_is_checksum(struct span line)
 {
-    struct span hash = scan_field(&line);
+    const size_t md5_digits = 32;
 
-    return line.size > 0 && hash.size >= 32 && count_bytes(hash, isxdigit) == hash.size;
+    line = span_from(line, span_starts_with(line, SPAN("\\")));
+
+    const char *equals = memrchr(line.data, '=', line.size);
+    struct span rest = line, hash = scan_field(&rest);
+
+    /* With --tag the hash comes last: SHA256 (path) = HASH. */
+    if (equals && span_starts_with(rest, SPAN("(")))
+        hash = spelling_trim(span_between(equals + 1, line.data + line.size));
+    else if (rest.size == 0 || line.data[hash.size] != ' ')
+        return false;
+    return hash.size >= md5_digits && count_bytes(hash, isxdigit) == hash.size;
 }
 
 static bool is_property(struct span line)
@@ -140,17 +194,20 @@ static bool has_columns_of_blanks(struct span line)
 {
     struct span rest = line, first = scan_field(&rest);
 
-    return rest.size > 0 && (line.size - rest.size - first.size > 1 ||
-                             count_bytes(first, ispunct) + count_bytes(first, isdigit) > 0);
+    if (rest.size == 0)
+        return false;
+    return line.size - rest.size - first.size > 1 ||
+           (isalnum((uint8_t)first.data[first.size - 1]) &&
+            count_bytes(first, ispunct) + count_bytes(first, isdigit) > 0);
 }
 
-const char *advice_on_splitting(struct span text)
+const char *advice_on_splitting(const struct source *source, struct span text)
 {
     static const struct {
         bool (*test)(struct span line);
         const char *advice;
     } kinds[] = {
-        {is_checksum, "`format checksums` would split these lines into a hash and a path"},
+        {advice_is_checksum, "`format checksums` would split these lines into a hash and a path"},
         {is_property, "`format properties` would split these lines at the first ="},
         {has_columns_of_blanks,
          "`delimiter space` or `format postmap` would split these lines at their blanks"},
@@ -158,7 +215,7 @@ const char *advice_on_splitting(struct span text)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-        struct tally tally = tally_lines(text, kinds[i].test);
+        struct tally tally = tally_lines(source, text, kinds[i].test);
 
         if (4 * tally.passed > 3 * tally.lines)
             return kinds[i].advice;

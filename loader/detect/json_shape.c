@@ -4,7 +4,8 @@
 #include "loader/detect/key_name.h"
 #include "loader/text/scan.h"
 
-/* An object with more members than this is a map, whatever they hold. */
+/* Past the first of these, a wrapping needs a name that shows it. Past the second, it is a map. */
+#define PLAIN_ENVELOPE_MEMBERS 5
 #define ENVELOPE_MEMBERS 32
 
 /* How far to look for what follows an object that has one member. */
@@ -35,6 +36,7 @@ struct envelope {
     bool has_key;         /* a member is named like the dictionary's key */
     bool has_id;          /* or like a row's */
     size_t columns;       /* how many are named like any of its columns */
+    bool has_usual_name;  /* as an API's reply has, for its rows or for their count */
     bool nests_rows;      /* a member's member is an array of objects */
 };
 
@@ -72,16 +74,29 @@ static bool names_key(const struct source *source, struct span name)
     return spelling_alike(name, path) || json_path_step(&path, name);
 }
 
+static bool is_one_of(struct span name, const char *const *words)
+{
+    while (*words && !spelling_alike(name, span_of(*words)))
+        words++;
+    return *words;
+}
+
+static bool is_name_of_rows(struct span name)
+{
+    return is_one_of(name, WORDS("data", "items", "records", "results", "rows", "value"));
+}
+
+static bool is_name_of_paging(struct span name)
+{
+    return is_one_of(name, WORDS("count", "total", "total_count", "totalCount", "totalResults",
+                                 "page", "offset", "limit", "next", "has_more"));
+}
+
 /* An empty array is rows only where nothing else could be meant. */
 static bool is_empty_rows(struct span name, struct span value, bool alone)
 {
-    const char *const *usual = WORDS("data", "items", "records", "results", "rows", "value");
-
-    if (!json_take_byte(&value, '[') || !json_take_byte(&value, ']'))
-        return false;
-    while (*usual && !spelling_alike(name, span_of(*usual)))
-        usual++;
-    return *usual || (alone && !json_take_byte(&value, ','));
+    return json_take_byte(&value, '[') && json_take_byte(&value, ']') &&
+           (is_name_of_rows(name) || (alone && !json_take_byte(&value, ',')));
 }
 
 static bool holds_rows(struct search *search, struct span object)
@@ -107,6 +122,8 @@ static struct envelope read_envelope(struct search *search, struct span text)
             envelope.arrays++ == 0)
             envelope.elements = span_from(text, 1);
         envelope.nests_rows |= envelope.members++ < ENVELOPE_MEMBERS && holds_rows(search, text);
+        envelope.has_usual_name |=
+            json_starts_rows(text) ? is_name_of_rows(name) : is_name_of_paging(name);
         envelope.has_key |= names_key(search->source, name);
         envelope.has_id |= spelling_alike(name, SPAN("id"));
         for (size_t i = 0; envelope.members <= LIMIT_COLUMNS && i < schema->column_count; i++)
@@ -124,7 +141,9 @@ static bool is_wrapping(const struct source *source, const struct envelope *enve
         return false;
     if (envelope->members == 1)
         return !(by_line && source_is_question(source));
-    return !by_line && !envelope->has_id && envelope->members <= ENVELOPE_MEMBERS &&
+    return !by_line && !envelope->has_id &&
+           envelope->members <=
+               (envelope->has_usual_name ? ENVELOPE_MEMBERS : PLAIN_ENVELOPE_MEMBERS) &&
            !(source_columns(source) && source->schema->naming == NAMING_STAND_IN);
 }
 

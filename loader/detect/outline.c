@@ -11,6 +11,18 @@ static bool is_remark(struct span text)
            (size == text.size || text.data[size] == ' ' || is_line_end(text.data[size]));
 }
 
+/* Takes the remarks on top, with any between them that a tab indents: alone, `#` could be a key. */
+static void skip_remarks(struct span *text)
+{
+    for (struct span rest = *text; is_remark(rest) || span_starts_with(rest, SPAN("#\t"));) {
+        bool remark = is_remark(rest);
+
+        scan_line(&rest);
+        if (remark)
+            *text = rest;
+    }
+}
+
 void outline_draw(const struct evidence *evidence, const struct dialect *dialect,
                   struct outline *outline)
 {
@@ -23,7 +35,7 @@ void outline_draw(const struct evidence *evidence, const struct dialect *dialect
         struct delimited_row row = {0};
 
         if (above_table && is_remark(text)) {
-            scan_line(&text);
+            skip_remarks(&text);
             continue;
         }
 

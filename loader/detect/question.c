@@ -1,5 +1,6 @@
 #include "loader/detect/question.h"
 
+#include "loader/detect/advice.h"
 #include "loader/detect/key_name.h"
 
 #define USUAL_DELIMITERS 4
@@ -122,6 +123,9 @@ static int find_delimiter(const struct evidence *evidence, struct candidate *bes
     struct candidate candidate;
     int r = measure(evidence, nth_dialect(source, 0), best, error);
 
+    /* The paths that follow checksums may hold any delimiter. */
+    if (r < 0 || (best->rows > 0 && !is_csv(source) && advice_is_checksum(best->first.text)))
+        return r;
     for (size_t n = 1; r == 0 && n < count; n++) {
         if (!may_split(evidence, nth_dialect(source, n)))
             continue;
@@ -244,4 +248,19 @@ bool question_second_dialect(const struct source *source, const struct sniffed *
     }
     return second->trim || second->comment || second->quotes || second->padded ||
            second->delimiter != '\t';
+}
+
+const struct line_format *question_second_format(const struct source *source,
+                                                 const struct sniffed *sniffed)
+{
+    const struct candidate *best = &sniffed->best;
+
+    if (!sniffed->list)
+        return NULL;
+    if (source->load_reading.line_format)
+        return source->load_reading.line_format;
+    return probe_width(source->schema) == 1 && best->rows > 0 &&
+                   advice_is_checksum(best->first.text)
+               ? &line_checksums
+               : NULL;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "loader/detect/sniff.h"
+#include "loader/text/line_format.h"
 
 /* Starts from the delimiter in `result`, which may be DELIMITER_AUTO. */
 int question_choose(const struct evidence *evidence, struct sniffed *result, struct error *error);
@@ -15,3 +16,7 @@ int question_choose(const struct evidence *evidence, struct sniffed *result, str
  */
 bool question_second_dialect(const struct source *source, const struct sniffed *sniffed,
                              struct dialect *second);
+
+/* The kind of line that is tried before that dialect, or NULL: the schema's, or sha256sum's. */
+const struct line_format *question_second_format(const struct source *source,
+                                                 const struct sniffed *sniffed);

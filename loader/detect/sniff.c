@@ -39,18 +39,6 @@ static int refuse_binary(const struct preview *preview, struct error *error)
                      "`encoding` or `delimiter`");
 }
 
-static int refuse_web_page(const struct preview *preview, struct error *error)
-{
-    struct span text = scan_past_space(preview->text);
-
-    for (const char *const *tag = WORDS("<!doctype html", "<html>", "<html "); *tag; tag++)
-        if (text.size >= strlen(*tag) && strncasecmp(text.data, *tag, strlen(*tag)) == 0)
-            return error_set(error, -EBADMSG,
-                             "this is not a table of text: it is a web page, perhaps from a "
-                             "download that failed");
-    return 0;
-}
-
 int sniff_refuse_foreign(const struct source *source, const struct preview *preview,
                          struct error *error)
 {
@@ -58,7 +46,9 @@ int sniff_refuse_foreign(const struct source *source, const struct preview *prev
     bool any_bytes =
         source->reading.delimiter_kind != DELIMITER_AUTO || source->purpose == PURPOSE_QUERY;
 
-    return refuse_web_page(preview, error) ?: any_bytes ? 0 : refuse_binary(preview, error);
+    return advice_refuse_web_page(preview->text, error)
+               ?: any_bytes ? 0
+                            : refuse_binary(preview, error);
 }
 
 /* Takes Excel's `sep=;` line off the text, and returns its delimiter or 0. */

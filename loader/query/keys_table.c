@@ -110,23 +110,24 @@ int keys_of_table(struct lookups *lookups, const struct plan *plan, const struct
     return r;
 }
 
-/* Of a line with several rows, as in a hosts file, the first is asked for. */
-static int key_by_line_format(struct lookups *lookups, const struct plan *plan, struct span line,
-                              struct chunk *chunk)
+/* Returns 1 if the line is a row. Of several, as in a hosts file, the first is asked for. */
+static int key_by_second_format(struct lookups *lookups, const struct plan *plan, struct span line,
+                                struct chunk *chunk)
 {
     const struct reading *reading = &plan->source->load_reading;
+    const struct line_format *format = plan->second_format;
     struct line_cursor cursor = {line, &chunk->scratch, .escapes = reading->escapes};
     struct error unused;
-    int kind = reading->line_format->take(&cursor, &unused);
+    int kind = format->take(&cursor, &unused);
 
-    for (size_t part = 0; part < plan->width; part++) {
+    for (size_t part = 0; kind == LINE_ROW && part < plan->width; part++) {
         size_t column = (size_t)(plan->schema->parts[part] - plan->schema->columns);
-        size_t cell = line_format_cell(reading->line_format, plan->schema, column);
-        bool found = kind == LINE_ROW && cell < reading->line_format->width;
+        size_t cell =
+            reading->line_format ? line_format_cell(format, plan->schema, column) : format->key;
 
-        lookups->texts[part] = found ? cursor.cells[cell] : (struct span){NULL, 0};
+        lookups->texts[part] = cell < format->width ? cursor.cells[cell] : (struct span){NULL, 0};
     }
-    return kind == -ENOMEM ? error_memory(&chunk->error) : 0;
+    return kind == -ENOMEM ? error_memory(&chunk->error) : kind == LINE_ROW;
 }
 
 int key_by_second_dialect(struct lookups *lookups, const struct plan *plan,
@@ -135,12 +136,11 @@ int key_by_second_dialect(struct lookups *lookups, const struct plan *plan,
     struct span *cells = lookups->texts + plan->width;
     struct delimited_row row = {.cells = cells, .capacity = MAX(table->width, plan->width)};
     struct error unused;
+    int r = plan->second_format ? key_by_second_format(lookups, plan, line, chunk) : 0;
 
-    if (plan->list && plan->source->load_reading.line_format)
-        return key_by_line_format(lookups, plan, line, chunk);
-
-    int r = delimited_split(&plan->second, &line, &row, &chunk->scratch, &unused);
-
+    if (r != 0)
+        return MIN(r, 0);
+    r = delimited_split(&plan->second, &line, &row, &chunk->scratch, &unused);
     for (size_t part = 0; part < plan->width; part++) {
         size_t place = plan->list ? part : plan->places[part];
         bool found = r == 0 && row.filled > 0 && place < row.count;

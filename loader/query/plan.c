@@ -220,9 +220,10 @@ static int open_delimited(struct plan *plan, struct file_table *table,
     if (r < 0)
         return r;
     plan->list = sniffed->list;
+    plan->second_format = question_second_format(source, sniffed);
     plan->has_second =
-        plan->width > 0 && (question_second_dialect(source, sniffed, &plan->second) ||
-                            (plan->list && source->load_reading.line_format));
+        plan->width > 0 &&
+        (question_second_dialect(source, sniffed, &plan->second) || plan->second_format);
     table->dialect.width = plan->second.width = 0; /* no cell takes the rest of the line */
     choose_notation(plan, &table->dialect);
     shape_rows(plan, table, best);

@@ -25,6 +25,7 @@ struct plan {
 
     bool has_second; /* see question_second_dialect */
     struct dialect second;
+    const struct line_format *second_format;
 
     struct notation notation;
     bool odd_separator;   /* the notation would not quote a value that holds it */

@@ -117,7 +117,7 @@ static int delimited_open(struct file_table *table, struct preview *preview,
     table->width = sniffed->width;
     table->pads = source->reading.pad_short_rows;
     table->cuts = source->reading.cut_long_rows;
-    table->advice = best->split == 0 ? advice_on_splitting(best->body) : NULL;
+    table->advice = best->split == 0 ? advice_on_splitting(source, best->body) : NULL;
     if (sniffed->list)
         return 0;
     if (best->rows == 0)
@@ -145,10 +145,15 @@ static int refuse_width(const struct file_table *table, const struct delimited_r
     if (source_is_question(table->source))
         return error_set(error, -EBADMSG, "%s has %zu cells, but the first row has %zu",
                          excerpt(row->text).text, row->count, table->width);
-    if (!quotes && memchr(row->text.data, '"', row->text.size))
+    if (!table->dialect.comment && span_starts_with(row->text, SPAN("#")))
+        error_set(&hint, 0, "`comment #` would pass over such lines. ");
+    else if (!quotes && memchr(row->text.data, '"', row->text.size))
         error_set(&hint, 0, "`quotes yes` would read its quotes. ");
     else if (quotes && !few)
         error_set(&hint, 0, "A cell that holds the delimiter needs quotes. ");
+    else if (table->dialect.delimiter == '\t' && !few &&
+             memmem(row->text.data, row->text.size, "\t\t", 2))
+        error_set(&hint, 0, "If tabs line its columns up, write `delimiter space`. ");
     else if (table->advice)
         error_set(&hint, 0, "%s. ", table->advice);
     return error_set(error, -EBADMSG,
@@ -210,7 +215,11 @@ static int take_any_row(const struct file_table *table, struct chunk *chunk, str
     chunk_took_rows(chunk, split.text.data);
     row->text = split.text;
     row->count = split.count;
-    for (size_t i = split.count; i < table->width; i++)
+
+    /* Blanks that end a row, or stand before its comment, start no cell. */
+    bool loose = table->pads && table->dialect.kind == DELIMITER_BLANKS;
+
+    for (size_t i = loose ? split.filled : split.count; i < table->width; i++)
         row->cells[i] = (struct span){NULL, 0};
     return check_row(table, chunk, &split, r);
 }

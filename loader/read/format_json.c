@@ -1,9 +1,18 @@
 /* JSON: objects, or the cells of a map or of an array of keys. */
+#include "loader/detect/advice.h"
 #include "loader/read/format.h"
 
 static int json_open(struct file_table *table, struct preview *preview,
                      UNUSED struct heading *heading, struct error *error)
 {
+    if (advice_refuse_web_page(preview->text, error) < 0)
+        return -EBADMSG;
+
+    /* No JSON starts so, but a page may take some lines to show what it is. */
+    if (span_starts_with(scan_past_space(preview->text), SPAN("<")) && !preview->utmost &&
+        preview->text.size < 64 * KIB)
+        return READ_AGAIN;
+
     int r = json_shape_find(table->source, preview, &table->shape, error);
     enum json_rows rows = table->shape.rows;
 

@@ -8,6 +8,7 @@ unit_tests = [
   'load',
   'load_delimited',
   'load_json',
+  'load_settings',
   'merge',
   'names',
   'power_cut',

@@ -187,6 +187,57 @@ EXAMPLES(a_file_that_holds_no_table_is_named_for_what_it_is,
     {"a.csv", "<!DOCTYPE html>\n<p>Not found\n", .fault = "web page"},
     {"a.csv", BYTES("\x7f" "ELF\2\1\1\0\0\0\0\0\0\0\0\0"), .fault = "binary"},
     {"a.dict", "1\ta\n", .fault = "not a snapshot"})
+
+EXAMPLES(addresses_and_missing_values_are_no_names,
+    {"a.csv", "a.org,search\nbb.co.uk,social\n", .rows = "key/value\na.org/search\nbb.co.uk/social\n"},
+    {"a.csv", "http://a,cat\nhttps://b.org,horse\n", .rows = "key/value\nhttp://a/cat\nhttps://b.org/horse\n"},
+    {"a.csv", "bin/ls,core\netc/motd,base\n", .rows = "key/value\nbin/ls/core\netc/motd/base\n"},
+    {"a.csv", "domain,kind\na.org,search\nb.org,social\n", .rows = "domain/kind\na.org/search\nb.org/social\n"},
+    {"a.csv", "Aland,N/A\nBland,10\nCland,20\n", .rows = "key/value\nAland/N/A\nBland/10\nCland/20\n"})
+
+EXAMPLES(a_header_leaves_no_stray_row_unnamed,
+    {"a.csv", "Gemeinde,2019,2020\nAach,1234,15\nBonn,7,8\n",
+     .rows = "Gemeinde/2019/2020\nAach/1234/15\nBonn/7/8\n"},
+    {"a.tsv", "code\tname\n", .rows = ""},
+    {"a.csv", "Ort,Land\n", .rows = "key/value\nOrt/Land\n", .logged = "warning: line 1 is data"},
+    {"a.csv", "Town,People,\n,2019,2020\nAach,12,13\nBonn,33,34\n", .fault = "a second row"},
+    {"a.csv", "Town,Area\nname,km\nAach,12\nBonn,33\n", .logged = "warning: the second row",
+     .rows = "Town/Area\nAach/12\nBonn/33\nname/km\n"},
+    {"a.csv", "# id,url\n1,a\n2,b\n", .rows = "url/id\na/1\nb/2\n", .settings = "key url"},
+    {"a.csv", "# id,url\n1,a\n2,b\n", .rows = "id/url\n1/a\n2/b\n", .settings = "header yes"},
+    {"a.csv", "# dump\n#id,url\n1,a\n", .rows = "url/id\na/1\n", .settings = "comment #\nkey url"})
+
+EXAMPLES(padding_and_comments_take_nothing_from_a_cell,
+    {"a.txt", "DE | Germany\nFR  | France\n", .rows = PAIRS},
+    {"a.csv", "DE ,1\nFR,2\n", .rows = "key/value\nDE /1\nFR/2\n", .logged = "`trim yes`"},
+    {"a.txt", "; c\n1.0/8 ; S1\n2.0/8 ; S2\n", .rows = "key\n1.0/8\n2.0/8\n", .settings = "comment ;"},
+    {"a.txt", "; c\n1.0/8 ; S1\n2.0/8 ; S2\n", .rows = "key/value\n1.0/8/S1\n2.0/8/S2\n",
+     .settings = "comment ;\ndelimiter ;"},
+    {"a.txt", "; c\n1.0/8 ; S1\n", .rows = "net/id\n1.0/8/S1\n", .settings = "comment ;\ncolumns net id"},
+    {"a.csv", "1,Bolt #4 steel\n2,Nut # old\n", .rows = "key/value\n1/Bolt #4 steel\n2/Nut\n",
+     .settings = "comment #", .logged = "line 1 has the comment's marker"},
+    {"a.txt", "# fields:\n#\tcode\n#\nDE\t1\n", .rows = "key/value\nDE/1\n"},
+    {"a.txt", "# signs\n#\t1\n$\t2\n", .rows = "key/value\n#/1\n$/2\n"},
+    {"a.txt", "DE\t1\nFR\t2\n# EOF\n", .fault = "`comment #`"},
+    {"a.tsv", "Smith, John\nSmith, Jane\n", .rows = "key\nSmith, Jane\nSmith, John\n"})
+
+EXAMPLES(tsv_loses_its_quotes_only_on_evidence,
+    {"a.tsv", "id\tname\nA1\t\"Red \"\"big\"\" chair\"\n", .rows = "id/name\nA1/Red \"big\" chair\n"},
+    {"a.tsv", "id\tname\n1\t\"a\nb\"\n2\tc\n", .rows = "id/name\n1/a\nb\n2/c\n"},
+    {"a.tsv", "id\tname\n1\t\"Street\"\n2\t\"Street\" # 209\n", .logged = "`quotes yes`",
+     .rows = "id/name\n1/\"Street\"\n2/\"Street\" # 209\n"})
+
+EXAMPLES(what_is_laid_out_for_people_is_refused,
+    {"a", " name \n------\n a\n(1 row)\n", .fault = "`psql --csv`"},
+    {"a", "+---+\n| n |\n+---+\n| a |\n+---+\n", .fault = "`psql --csv`"},
+    {"a.csv", "<!-- a\n-->\n<HTML\nlang=en>\n", .fault = "web page"},
+    {"a.csv", "<head><title>404</title></head>\n", .fault = "web page"},
+    {"a.json", "\n<html>\n<p>Not found\n", .fault = "web page", .settings = "bad_rows skip"},
+    {"hosts", "<html>\n", .fault = "web page", .settings = "format adblock"},
+    {"a.tsv", "<html>\t1\n<p>\t2\n", .rows = "key/value\n<html>/1\n<p>/2\n"},
+    {"a.txt", "<head>\n<p>\n", .rows = "key\n<head>\n<p>\n"},
+    {"a", "PAR1\x15\4", .fault = "duckdb"},
+    {"a", "PK\3\4", .fault = "xlsx2csv"})
 // clang-format on
 
 int main(void)
@@ -206,6 +257,11 @@ int main(void)
         cmocka_unit_test(settings_say_how_a_file_is_read),
         cmocka_unit_test(a_delete_takes_keys_alone_or_whole_rows),
         cmocka_unit_test(a_file_that_holds_no_table_is_named_for_what_it_is),
+        cmocka_unit_test(addresses_and_missing_values_are_no_names),
+        cmocka_unit_test(a_header_leaves_no_stray_row_unnamed),
+        cmocka_unit_test(padding_and_comments_take_nothing_from_a_cell),
+        cmocka_unit_test(tsv_loses_its_quotes_only_on_evidence),
+        cmocka_unit_test(what_is_laid_out_for_people_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,6 +63,31 @@ EXAMPLES(bad_json_is_refused_at_its_line,
     {"a.json", "[" ONE ",\n{\n\"id\":02}]", .fault = "line 3: bad JSON"},
     {"a.jsonl", "{\"id\":0,\n" ONE "\nnonsense\n" TWO, .rows = ROWS, .settings = "bad_rows skip",
      .logged = "2 skipped"})
+
+EXAMPLES(rows_are_found_within_an_object,
+    {"a.json", "{\"count\":2,\"results\":[" ONE "," TWO "],\"next\":null}", .rows = ROWS},
+    {"a.json", "{\"a\":1,\"b\":1,\"c\":1,\"d\":1,\"count\":1,\"f\":[" ONE "]}", .rows = "id/n\n1/a\n"},
+    {"a.json", "{\"a\":1,\"b\":1,\"c\":1,\"d\":1,\"e\":1,\"f\":[{}]}", .logged = "`rows data.items`",
+     .rows = "key/value\na/1\nb/1\nc/1\nd/1\ne/1\nf/[{}]\n"},
+    {"a.json", "{\"a\":1,\"f\":[{}]}", .rows = "key/value\na/1\nf/[{}]\n", .settings = "rows ."},
+    {"a.json", "{\"x\":[{}],\"a\":{\"b\":[" ONE "," TWO "],\"c\":1}}", .rows = ROWS, .settings = "rows a.b"},
+    {"a.json", "{\"a\":{\"c\":[" ONE "]}}", .fault = "at `rows a.b`", .settings = "rows a.b"},
+    {"a.jsonl", "{\"n\":1,\"u\":{\"id\":7}}\n", .rows = "u.id/n\n7/1\n", .settings = "key u.id\nvalues n"},
+    {"a.json", "[\"b\", \"a\", 7]", .rows = "key\n7\na\nb\n"},
+    {"a.json", "[\"a\", {}]", .fault = "began with a key"})
+
+EXAMPLES(a_misspelt_field_does_not_wipe_a_column,
+    {"a.jsonl", "{\"id\":1,\"m\":\"a\"}\n", .fault = "no row has the column \"n\"",
+     .before = "id,n\n1,a\n", .change = CHANGE_REPLACE},
+    {"a.jsonl", "{\"id\":1,\"n\":null,\"m\":0}\n", .rows = "id/n\n1/~\n", .before = "id,n\n1,a\n",
+     .change = CHANGE_REPLACE},
+    {"a.jsonl", "{\"id\":2}\n", .rows = "id/n\n1/a\n2/~\n", .before = "id,n\n1,a\n", .logged = "update/"})
+
+EXAMPLES(nested_values_are_checked_like_any_other,
+    {"a.jsonl", "{\"k\":\"\\ud800\\\\q\"}\n", .fault = "surrogate"},
+    {"a.jsonl", "{\"k\":1,\"v\":[\"\\udc00\"]}\n", .fault = "surrogate"},
+    {"a.jsonl", "{\"k\":1,\"v\":[\f1]}\n", .fault = "bad JSON"},
+    {"a.jsonl", "{\"k\":1,\"v\":[1,]}\n", .fault = "bad JSON"})
 // clang-format on
 
 int main(void)
@@ -72,6 +97,9 @@ int main(void)
         cmocka_unit_test(values_come_back_as_what_they_were),
         cmocka_unit_test(the_columns_are_the_fields_of_the_first_load),
         cmocka_unit_test(bad_json_is_refused_at_its_line),
+        cmocka_unit_test(rows_are_found_within_an_object),
+        cmocka_unit_test(a_misspelt_field_does_not_wipe_a_column),
+        cmocka_unit_test(nested_values_are_checked_like_any_other),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,6 +35,16 @@ static const struct dictionary_text escaped = {
     "columns key value\nescapes yes\ndelimiter tab\n",
     "a\\tb\tc\\\\d\n",
 };
+#define MD5 "900150983cd24fb0d6963f7d28e17f72"
+
+static const struct dictionary_text hashes = {"columns hash\n", MD5 "\n"};
+static const struct dictionary_text typed_hashes = {"columns hash\ntype hash hex\n", MD5 "\n"};
+static const struct dictionary_text trimmed = {"columns code\ntrim yes\ncomment #\n", "DE\n"};
+static const struct dictionary_text hosts = {"columns name\nformat hosts\n", "a.org\n"};
+static const struct dictionary_text amounts = {
+    "columns amount\ntype amount decimal:2\ndecimal_mark ,\n",
+    "\"1,5\"\n",
+};
 static const struct dictionary_text unbound = {"", ""};
 
 struct example {
@@ -154,6 +164,38 @@ static void json_objects_gain_fields(UNUSED void **state)
          "{\"id\":7,\"name\":\"seven\",\"size\":null}\n{\"id\":8,\"name\":\"not, "
          "here\",\"size\":0}\n"},
         {&words, "q.jsonl", "{\"word\":\"one\"}\n", "{\"word\":\"one\",\"found\":1}\n"},
+    };
+
+    assert_examples(examples, ARRAY_SIZE(examples));
+}
+
+static void a_question_is_read_as_a_load_would_be(UNUSED void **state)
+{
+    static const char answer[] = "n,code,name,calling\n17,DE,Germany,49\n";
+    static const struct example examples[] = {
+        {&countries, "q", "sep=,\nn,code\n17,DE\n", answer},
+        {&countries, "q.csv", "Orders of May\n\nn,code\n17,DE\n", answer},
+        {&countries, "q.csv", "# orders\nn,code\n17,DE\n", answer},
+        {&countries, "q.tsv", "\"n\"\t\"code\"\n\"17\"\t\"DE\"\n",
+         "\"n\"\t\"code\"\tname\tcalling\n\"17\"\t\"DE\"\tGermany\t49\n"},
+        {&countries, "q.csv", "code | n\nDE | 17\n", "code | n|name|calling\nDE | 17|Germany|49\n"},
+        {&countries, "q.json", "[\"DE\"]",
+         "{\"code\":\"DE\",\"name\":\"Germany\",\"calling\":\"49\"}\n"},
+        {&countries, "q", "DE \n", "DE \t\t\n"},
+        {&trimmed, "q", "DE \n DE # c\n", "DE \t1\n DE # c\t1\n"},
+        {&hosts, "q", "a.org\n::1 a.org\n::1 b\n", "a.org\t1\n::1 a.org\t1\n::1 b\t0\n"},
+        {&amounts, "q", "1,50\n1.50\n", "1,50\t1\n1.50\t0\n"},
+    };
+
+    assert_examples(examples, ARRAY_SIZE(examples));
+}
+
+static void a_checksum_line_asks_for_its_hash(UNUSED void **state)
+{
+    static const struct example examples[] = {
+        {&hashes, "q.hits", MD5 "  a,b\n" MD5 "0  c\n", MD5 "  a,b\t1\n"},
+        {&typed_hashes, "q.hits", "\\" MD5 " *a\\nb\n", "\\" MD5 " *a\\nb\t1\n"},
+        {&typed_hashes, "q.hits", "MD5 (a) = " MD5 "\n", "MD5 (a) = " MD5 "\t1\n"},
     };
 
     assert_examples(examples, ARRAY_SIZE(examples));
@@ -381,6 +423,8 @@ int main(void)
         cmocka_unit_test(huge_answers_spill_and_leave_room_for_a_load),
         cmocka_unit_test(every_format_runs_in_the_least_share),
         cmocka_unit_test(a_query_stays_on_its_version),
+        cmocka_unit_test(a_question_is_read_as_a_load_would_be),
+        cmocka_unit_test(a_checksum_line_asks_for_its_hash),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
