@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "dict/base/utf8.h"
+
 #define EXCERPT_BYTES 60
 
 int error_set(struct error *error, int code, const char *format, ...)
@@ -43,11 +45,6 @@ int error_memory(struct error *error)
     return error_set(error, -ENOMEM, "out of working memory: raise work_mem, or run less at once");
 }
 
-static bool continues_character(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
-
 struct excerpt excerpt(struct span text)
 {
     struct excerpt result;
@@ -56,7 +53,7 @@ struct excerpt excerpt(struct span text)
 
     _Static_assert(EXCERPT_BYTES * sizeof(char[4]) + sizeof("\"\"...") <= sizeof(result.text),
                    "every byte may need an escape");
-    while (size < text.size && size > EXCERPT_BYTES - 3 && continues_character(text.data[size]))
+    while (size < text.size && size > EXCERPT_BYTES - 3 && utf8_continues(text.data[size]))
         size--;
 
     *out++ = '"';

@@ -15,7 +15,7 @@ size_t utf8_decode(struct span text, uint32_t *code)
         return 0;
     *code &= 0x7fU >> size;
     for (size_t i = 1; i < size; i++) {
-        if ((text.data[i] & 0xc0) != 0x80)
+        if (!utf8_continues(text.data[i]))
             return 0;
         *code = *code << 6 | (text.data[i] & 0x3f);
     }

@@ -298,11 +298,11 @@ static void fill_front(char *bytes, const struct ladder *ladder)
     const char *rung = bytes + ladder->rungs;
     uint32_t below = 0;
 
-    for (size_t slot = 1; slot <= ladder->slots; slot++) {
-        for (; below < ladder->count && (load128(rung) & ladder->key_mask) >> ladder->shift < slot;
+    for (size_t entry = 1; entry <= ladder->front_size; entry++) {
+        for (; below < ladder->count && (load128(rung) & ladder->key_mask) >> ladder->shift < entry;
              below++)
             rung += ladder->stride;
-        store32(bytes + ladder->front + slot * sizeof(uint32_t), below);
+        store32(bytes + ladder->front + entry * sizeof(uint32_t), below);
     }
 }
 

@@ -25,7 +25,7 @@ struct climb {
     uint128_t key;
     const struct lane *lane;
     const struct ladder *ladder;
-    const char *slot;
+    const char *entry;
     uint32_t low, high;
 };
 
@@ -112,15 +112,15 @@ ALWAYS_INLINE void climb_start(const struct range_index *index, const struct pro
     climb->ladder = layout->key_count ? &lane->groups : &lane->pieces;
     climb->key =
         layout->key_count ? group_hash(probe->key, layout->salt) : lane_key(lane, probe->point);
-    climb->slot = index->bytes + climb->ladder->front +
-                  (size_t)(climb->key >> climb->ladder->shift) * sizeof(uint32_t);
-    __builtin_prefetch(climb->slot);
+    climb->entry = index->bytes + climb->ladder->front +
+                   (size_t)(climb->key >> climb->ladder->shift) * sizeof(uint32_t);
+    __builtin_prefetch(climb->entry);
 }
 
 ALWAYS_INLINE void climb_narrow(const struct range_index *index, struct climb *climb)
 {
-    climb->high = MIN(load32(climb->slot + sizeof(uint32_t)), climb->ladder->count);
-    climb->low = MIN(load32(climb->slot), climb->high);
+    climb->high = MIN(load32(climb->entry + sizeof(uint32_t)), climb->ladder->count);
+    climb->low = MIN(load32(climb->entry), climb->high);
     __builtin_prefetch(rung_at(index, climb->ladder, climb->low + (climb->high - climb->low) / 2));
 }
 

@@ -12,8 +12,8 @@ enum {
     FLAG_LINKED = 2,
 };
 
-/* A slot of the front table for every four to eight rungs, which is about a cache line of them. */
-#define RUNGS_PER_SLOT 8
+/* The front table has an entry for every four to eight rungs, about a cache line of them. */
+#define RUNGS_PER_ENTRY 8
 
 _Static_assert(RANGE_HEADER_SIZE == LANES_AT + LANES * LANE_SIZE, "the lanes end the header");
 
@@ -23,17 +23,17 @@ static size_t place_ladder(struct ladder *ladder, uint128_t top, unsigned value_
 {
     unsigned bits =
         top >> 64 ? 64 + bit_width((uint64_t)(top >> 64)) : bit_width((uint64_t)top | 1);
-    unsigned slot_bits = CLAMP(bit_width(ladder->count / RUNGS_PER_SLOT), 1, bits);
+    unsigned front_bits = CLAMP(bit_width(ladder->count / RUNGS_PER_ENTRY), 1, bits);
 
     ladder->key_size = CLAMP((bits + 7) / 8, 1, 16);
     ladder->stride = ladder->key_size + value_size;
-    ladder->shift = bits - slot_bits;
+    ladder->shift = bits - front_bits;
     ladder->key_mask = LAST_POINT >> (128 - 8 * ladder->key_size);
     ladder->value_mask = UINT64_MAX >> (64 - 8 * value_size);
-    ladder->slots = front ? (size_t)(top >> ladder->shift) + 1 : 0;
+    ladder->front_size = front ? (size_t)(top >> ladder->shift) + 1 : 0;
     ladder->rungs = at;
     ladder->front = at + (size_t)ladder->count * ladder->stride;
-    return ladder->front + (front ? (ladder->slots + 1) * sizeof(uint32_t) : 0);
+    return ladder->front + (front ? (ladder->front_size + 1) * sizeof(uint32_t) : 0);
 }
 
 void range_layout_place(struct range_layout *layout)

@@ -29,7 +29,7 @@ struct ladder {
     unsigned key_size, stride, shift;
     uint128_t key_mask;
     uint64_t value_mask;
-    size_t slots;        /* the front table has one entry more; if 0, there is none */
+    size_t front_size;   /* the front table has one entry more; if 0, there is none */
     size_t rungs, front; /* offsets in the image */
 };
 

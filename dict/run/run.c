@@ -58,7 +58,7 @@ static uint64_t end_rank(struct region region)
 }
 
 /* Checks that the entries are in order and do not overlap, and adds them up. */
-static bool survey_entries(struct run *run)
+static bool check_entries(struct run *run)
 {
     unsigned most_depth = MIN(bit_width(run->shard_count) + MOST_EXTRA_DEPTH, ADDRESS_BITS);
     uint64_t next_rank = 0;
@@ -93,7 +93,7 @@ static int sort_entries(struct run *run)
     for (uint32_t i = 0; i < run->shard_count; i++)
         run->order[i] = i;
     qsort_r(run->order, run->shard_count, sizeof(*run->order), compare_ranks, (void *)run->entries);
-    return survey_entries(run) ? 0 : -EBADMSG;
+    return check_entries(run) ? 0 : -EBADMSG;
 }
 
 static int read_tail(struct run *run)
@@ -123,7 +123,7 @@ static int read_tail(struct run *run)
         .dead_bytes = load64(footer + RUN_FOOTER_DEAD_BYTES),
     };
 
-    int r = survey_entries(run) ? 0 : sort_entries(run);
+    int r = check_entries(run) ? 0 : sort_entries(run);
 
     if (r < 0)
         return r;

@@ -118,13 +118,13 @@ static int attempt(const char *path, struct check *check, bool last, struct erro
     size_t count;
     struct manifest *const *manifests = folder_store_manifests(store, &count);
     struct manifest_origin origin = folder_store_origin(store);
-    bool whole = folder_store_check_marks(store, error) == 0;
+    bool whole = folder_store_check_watermarks(store, error) == 0;
 
     for (size_t i = 0; i < count; i++)
         whole &= map_images(manifests[i], &origin);
     if (!whole && !last)
         return -EAGAIN;
-    r = note(check, folder_store_check_marks(store, error), NULL, error);
+    r = note(check, folder_store_check_watermarks(store, error), NULL, error);
     for (size_t i = 0; r == 0 && i < count; i++)
         r = check_dictionary(check, manifests[i], &origin, error);
     return r;

@@ -342,12 +342,13 @@ struct manifest *const *folder_store_manifests(struct store *store, size_t *coun
     return folder_store_of(store)->manifests;
 }
 
-int folder_store_check_marks(struct store *store, struct error *error)
+int folder_store_check_watermarks(struct store *store, struct error *error)
 {
-    if (!folder_store_of(store)->journal.mark_damaged)
+    if (!folder_store_of(store)->journal.watermark_damaged)
         return 0;
-    return folder_damaged(folder_store_folder(store), JOURNAL_NAME,
-                          "one of its two marks does not match its checksum; the next mount will "
-                          "mend that",
-                          error);
+    return folder_damaged(
+        folder_store_folder(store), JOURNAL_NAME,
+        "one of its two watermarks does not match its checksum; the next mount will "
+        "mend that",
+        error);
 }

@@ -10,4 +10,4 @@ struct manifest_origin folder_store_origin(struct store *store);
 struct manifest *const *folder_store_manifests(struct store *store, size_t *count);
 
 /* Fails with -EIO if the journal had damage that cost nothing, and that a daemon's start mends. */
-int folder_store_check_marks(struct store *store, struct error *error);
+int folder_store_check_watermarks(struct store *store, struct error *error);

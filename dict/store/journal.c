@@ -1,10 +1,11 @@
 /*
- *     | magic, version, salt, checksum | mark | mark | record | record | ...
+ *     | magic, version, salt, checksum | watermark | watermark | record | record | ...
  *
  * A record that fails its checksum is either the torn end of a commit that nobody was told of, or
- * damage. The marks tell which: each is a size that the journal had durably reached. One is written
- * after each commit's sync and becomes durable with the next, so a commit costs a single sync; they
- * take turns, so a power cut can tear only one. Whole records past the mark count all the same.
+ * damage. The watermarks tell which: each is a size that the journal had durably reached. One is
+ * written after each commit's sync and becomes durable with the next, so a commit costs a single
+ * sync; they take turns, so a power cut can tear only one. Whole records past the watermark count
+ * all the same.
  *
  * Checksums are seeded with the journal's salt and their own offset, so neither a row's bytes nor a
  * block left over from another journal can pass for a record.
@@ -25,9 +26,9 @@
 
 /* Marks and records both start with a checksum of their rest, and a size. */
 #define HEAD_SIZE 16
-#define MARKS 2
-#define MARKS_AT 32
-#define HEADER_SIZE (MARKS_AT + MARKS * HEAD_SIZE)
+#define WATERMARKS 2
+#define WATERMARKS_AT 32
+#define HEADER_SIZE (WATERMARKS_AT + WATERMARKS * HEAD_SIZE)
 
 /* The disk space that must stay set aside after a record. */
 static const size_t spare_after[] = {
@@ -41,9 +42,9 @@ static uint64_t checksum_at(const struct journal *journal, struct span piece, ui
     return XXH3_64bits_withSeed(piece.data + 8, piece.size - 8, journal->salt + offset);
 }
 
-static uint64_t mark_offset(unsigned mark)
+static uint64_t watermark_offset(unsigned watermark)
 {
-    return MARKS_AT + (uint64_t)mark * HEAD_SIZE;
+    return WATERMARKS_AT + (uint64_t)watermark * HEAD_SIZE;
 }
 
 static int cannot(const struct journal *journal, int code, const char *verb, struct error *error)
@@ -105,7 +106,7 @@ static int check_header(const struct journal *journal, const char *header, struc
 /* Gives the size up to which records must be whole. */
 static int read_header(struct journal *journal, uint64_t *promised, struct error *error)
 {
-    uint64_t sizes[MARKS];
+    uint64_t sizes[WATERMARKS];
     int r = read_piece(journal, 0, HEADER_SIZE, error);
     const char *header = journal->record.data;
 
@@ -116,16 +117,16 @@ static int read_header(struct journal *journal, uint64_t *promised, struct error
         return r;
     journal->format = load64(header + 8);
     journal->salt = load64(header + 16);
-    for (unsigned i = 0; i < MARKS; i++) {
-        struct span mark = {header + mark_offset(i), HEAD_SIZE};
-        bool sound = load64(mark.data) == checksum_at(journal, mark, mark_offset(i));
+    for (unsigned i = 0; i < WATERMARKS; i++) {
+        struct span watermark = {header + watermark_offset(i), HEAD_SIZE};
+        bool sound = load64(watermark.data) == checksum_at(journal, watermark, watermark_offset(i));
 
-        sizes[i] = sound ? load64(mark.data + 8) : 0;
-        journal->mark_damaged |= !sound;
+        sizes[i] = sound ? load64(watermark.data + 8) : 0;
+        journal->watermark_damaged |= !sound;
     }
-    journal->next_mark = sizes[1] < sizes[0];
+    journal->next_watermark = sizes[1] < sizes[0];
     *promised = MAX(sizes[0], sizes[1]);
-    return *promised ? 0 : damaged(journal, "its marks do not match their checksums", error);
+    return *promised ? 0 : damaged(journal, "its watermarks do not match their checksums", error);
 }
 
 /* Reads the record that follows journal->size. Returns 1, or 0 if no whole one does. */
@@ -183,7 +184,7 @@ int journal_replay(struct journal *journal, bool writable,
     return damaged(journal, what.message, error);
 }
 
-/* Fills in the head of a mark or record, and writes it. */
+/* Fills in the head of a watermark or record, and writes it. */
 static int write_piece(struct journal *journal, char *piece, size_t size, uint64_t stated_size,
                        uint64_t offset, struct error *error)
 {
@@ -195,23 +196,23 @@ static int write_piece(struct journal *journal, char *piece, size_t size, uint64
     return r < 0 ? cannot(journal, r, "write", error) : 0;
 }
 
-static int write_mark(struct journal *journal, struct error *error)
+static int write_watermark(struct journal *journal, struct error *error)
 {
-    char mark[HEAD_SIZE];
-    int r = write_piece(journal, mark, sizeof(mark), journal->size, mark_offset(journal->next_mark),
-                        error);
+    char watermark[HEAD_SIZE];
+    int r = write_piece(journal, watermark, sizeof(watermark), journal->size,
+                        watermark_offset(journal->next_watermark), error);
 
     if (r == 0)
-        journal->next_mark = (journal->next_mark + 1) % MARKS;
+        journal->next_watermark = (journal->next_watermark + 1) % WATERMARKS;
     return r;
 }
 
 /* The records are durable whether or not this works, and the next commit tries again. */
-static void advance_mark(struct journal *journal)
+static void advance_watermark(struct journal *journal)
 {
     struct error ignored;
 
-    write_mark(journal, &ignored);
+    write_watermark(journal, &ignored);
 }
 
 static int sync_journal(struct journal *journal, struct error *error)
@@ -234,7 +235,7 @@ int journal_resume(struct journal *journal, struct error *error)
     if (r == 0)
         r = folder_sync(journal->folder, error);
     if (r == 0)
-        advance_mark(journal);
+        advance_watermark(journal);
     return r;
 }
 
@@ -286,7 +287,7 @@ int journal_commit(struct journal *journal, enum urgency urgency, struct error *
         return r;
     r = sync_journal(journal, error);
     if (r == 0)
-        advance_mark(journal);
+        advance_watermark(journal);
     else /* The writer hears of a failure, so try to keep the next start from finding the record. */
         journal->folder->io->truncate(journal->fd, start);
     return r;
@@ -295,7 +296,7 @@ int journal_commit(struct journal *journal, enum urgency urgency, struct error *
 int journal_draft(struct journal *draft, struct error *error)
 {
     const struct folder *folder = draft->folder;
-    char header[MARKS_AT];
+    char header[WATERMARKS_AT];
 
     draft->name = JOURNAL_DRAFT_NAME;
     draft->format = JOURNAL_FORMAT;
@@ -321,8 +322,8 @@ int journal_install(struct journal *draft, struct journal *journal, struct error
     struct folder *folder = draft->folder;
     int r = reserve(draft, draft->size + spare_after[URGENCY_NONE], error);
 
-    for (unsigned i = 0; r == 0 && i < MARKS; i++)
-        r = write_mark(draft, error);
+    for (unsigned i = 0; r == 0 && i < WATERMARKS; i++)
+        r = write_watermark(draft, error);
     if (r == 0)
         r = sync_journal(draft, error);
     if (r < 0)

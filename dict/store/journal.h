@@ -22,10 +22,10 @@ struct journal {
     int fd;
     uint64_t format;
     uint64_t salt;
-    uint64_t size;      /* up to the end of the last whole record */
-    uint64_t reserved;  /* how much of the disk is known to be set aside */
-    unsigned next_mark; /* the older of the two, to be overwritten next */
-    bool mark_damaged;  /* a mark failed its checksum when the journal was read */
+    uint64_t size;           /* up to the end of the last whole record */
+    uint64_t reserved;       /* how much of the disk is known to be set aside */
+    unsigned next_watermark; /* the older of the two, to be overwritten next */
+    bool watermark_damaged;  /* a watermark failed its checksum when the journal was read */
     struct buffer record;
 };
 

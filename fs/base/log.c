@@ -4,6 +4,7 @@
  */
 #include "fs/base/log.h"
 
+#include "dict/base/utf8.h"
 #include "fs/text/printable.h"
 
 #define MOST_EVENTS 1000
@@ -38,7 +39,7 @@ static struct event *event_new(struct event_origin origin, const char *subject, 
     }
     printable_put(span_of(message), &line);
     if (line.size > LONGEST_LINE)
-        for (line.size = LONGEST_LINE; (line.data[line.size] & 0xc0) == 0x80;)
+        for (line.size = LONGEST_LINE; utf8_continues(line.data[line.size]);)
             line.size--; /* back to the start of a character */
     buffer_put_byte(&line, '\n');
 

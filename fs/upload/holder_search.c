@@ -30,7 +30,7 @@
 struct search {
     struct holder_facts facts;
     pid_t thread;
-    struct process closer;
+    struct process caller;
     _Atomic pid_t searcher; /* 0 until the thread runs */
 
     pthread_mutex_t lock;
@@ -76,13 +76,13 @@ static int sample_descriptors(const struct search *search)
                                       facts->descriptors_at_open - SAMPLE_SIZE / 2, SAMPLE_SIZE);
 }
 
-static struct holder ask_closer(const struct search *search)
+static struct holder ask_caller(const struct search *search)
 {
     const struct holder_facts *facts = &search->facts;
-    bool is_opener = search->closer.id == facts->opener;
+    bool is_opener = search->caller.id == facts->opener;
     int r;
 
-    if (search->closer.exiting)
+    if (search->caller.exiting)
         r = -ENOENT;
     else if (is_opener && !facts->exact && facts->descriptors_at_open > LARGE_TABLE &&
              process_is_inspectable(search->thread))
@@ -91,10 +91,10 @@ static struct holder ask_closer(const struct search *search)
         r = process_find_descriptor(search->thread, facts->file);
 
     /* sftp-server, for one, forbids inspection. */
-    if (r == -EACCES && is_opener && search->closer.threads == 1 &&
+    if (r == -EACCES && is_opener && search->caller.threads == 1 &&
         count_shows_close(search, false))
         r = -ENOENT;
-    return holder_of(search->closer.id, r);
+    return holder_of(search->caller.id, r);
 }
 
 /* Asks a process that is known to have had the file. */
@@ -115,12 +115,12 @@ static struct holder ask_all_known(const struct search *search)
     const struct holder_facts *facts = &search->facts;
     struct holder found = {HOLDER_NONE};
 
-    if (facts->opener != search->closer.id)
+    if (facts->opener != search->caller.id)
         found = ask_known(search, facts->opener, false);
     if (found.status == HOLDER_NONE)
-        found = ask_closer(search);
+        found = ask_caller(search);
     for (size_t i = 0; found.status == HOLDER_NONE && i < facts->writer_count; i++)
-        if (facts->writers[i].process != search->closer.id)
+        if (facts->writers[i].process != search->caller.id)
             found = ask_known(search, facts->writers[i].process, true);
     return found;
 }
@@ -128,7 +128,7 @@ static struct holder ask_all_known(const struct search *search)
 /* One that cannot be inspected counts only if it is a child of the opener. */
 static struct holder ask_younger(const struct search *search, pid_t id)
 {
-    int r = id == search->closer.id ? -ENOENT : process_find_descriptor(id, search->facts.file);
+    int r = id == search->caller.id ? -ENOENT : process_find_descriptor(id, search->facts.file);
     struct process process;
 
     if (r == -EACCES &&
@@ -157,7 +157,7 @@ static struct holder ask_all_younger(const struct search *search, pid_t newest)
     for (const struct dirent *entry; found.status == HOLDER_NONE && (entry = readdir(table));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
 
-        if (id && id != search->closer.id && process_started(id) >= facts->opened_at_tick)
+        if (id && id != search->caller.id && process_started(id) >= facts->opened_at_tick)
             found = ask_younger(search, id);
     }
     closedir(table);
@@ -262,13 +262,13 @@ static struct holder find_holder_in_time(struct search *search)
 }
 
 struct holder holder_search(const struct holder_facts *facts, pthread_mutex_t *lock, pid_t thread,
-                            const struct process *closer)
+                            const struct process *caller)
 {
     struct search *search = malloc(sizeof(*search) + facts->writer_count * sizeof(*facts->writers));
 
     if (!search)
         return (struct holder){.status = HOLDER_UNKNOWN};
-    *search = (struct search){*facts, thread, *closer, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *search = (struct search){*facts, thread, *caller, .lock = PTHREAD_MUTEX_INITIALIZER,
                               .found.status = HOLDER_UNKNOWN};
     deadline_init(&search->ended);
     search->facts.writers = search->writers;

@@ -39,8 +39,8 @@ struct holder {
 };
 
 /*
- * Searches on behalf of a close by `thread`, whose process is `closer`. `lock` guards the facts. It
+ * Searches on behalf of a close by `thread`, whose process is `caller`. `lock` guards the facts. It
  * is held on entry and return, and let go in between.
  */
 struct holder holder_search(const struct holder_facts *facts, pthread_mutex_t *lock, pid_t thread,
-                            const struct process *closer);
+                            const struct process *caller);

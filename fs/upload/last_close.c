@@ -119,19 +119,19 @@ static bool serves_uploads(const struct process *process)
     return false;
 }
 
-/* Notes what the closer's own state tells. Returns false if that settles the verdict. */
-static bool enter(struct holders *holders, pid_t thread, const struct process *closer,
+/* Notes what the caller's own state tells. Returns false if that settles the verdict. */
+static bool enter(struct holders *holders, pid_t thread, const struct process *caller,
                   enum close *verdict)
 {
-    bool killed = closer->exiting ? process_was_killed(thread) : closer->doomed;
+    bool killed = caller->exiting ? process_was_killed(thread) : caller->doomed;
     HOLD(&holders->lock);
-    bool is_opener = closer->id == holders->facts.opener;
-    bool is_bystander = !takes_part(&holders->facts, closer->id);
+    bool is_opener = caller->id == holders->facts.opener;
+    bool is_bystander = !takes_part(&holders->facts, caller->id);
 
     holders->facts.opener_closes += is_opener;
     if (is_bystander && killed)
         holders->bystander_killed = true;
-    else if (killed || (is_opener && closer->exiting && serves_uploads(closer)))
+    else if (killed || (is_opener && caller->exiting && serves_uploads(caller)))
         holders->killed = true;
 
     /* The judge at work may be waiting for this very process to get through its exec. */
@@ -146,7 +146,7 @@ static bool enter(struct holders *holders, pid_t thread, const struct process *c
 
 /* A spawned child has a copy of each descriptor, until it has called exec or closed them. */
 struct spawn_watch {
-    struct closers *closers;
+    struct pending_closes *closes;
     pid_t child;
     uint64_t since, looked_at, asleep, cpu_time;
 };
@@ -158,10 +158,11 @@ static bool await_spawn(struct spawn_watch *watch, pid_t child)
     struct process process;
 
     if (watch->child != child)
-        *watch = (struct spawn_watch){watch->closers, child, watch->since ?: now, now, 0, cpu_time};
+        *watch = (struct spawn_watch){watch->closes, child, watch->since ?: now, now, 0, cpu_time};
 
     /* It closes its copies one by one, and may sleep only because we are slow with another. */
-    if (process_read(child, &process) && process.asleep && !closers_have(watch->closers, child))
+    if (process_read(child, &process) && process.asleep &&
+        !pending_closes_have(watch->closes, child))
         watch->asleep += now - watch->looked_at;
     watch->looked_at = now;
     if (watch->asleep > SPAWN_TIME || cpu_time > watch->cpu_time + SPAWN_TIME ||
@@ -173,10 +174,10 @@ static bool await_spawn(struct spawn_watch *watch, pid_t child)
 }
 
 /* A standard stream was handed to the child on purpose. */
-static bool may_be_spawning(const struct holders *holders, pid_t closer, struct holder found)
+static bool may_be_spawning(const struct holders *holders, pid_t caller, struct holder found)
 {
     return found.status == HOLDER_FOUND && found.descriptor > STDERR_FILENO &&
-           found.process != holders->keeper && takes_part(&holders->facts, closer) &&
+           found.process != holders->keeper && takes_part(&holders->facts, caller) &&
            !takes_part(&holders->facts, found.process);
 }
 
@@ -190,17 +191,17 @@ static enum close verdict_of(const struct holders *holders, enum holder_status s
 }
 
 /* Searches until a search is not overtaken by events. The lock is let go while it runs. */
-static enum close judge(struct holders *holders, const struct closer *closer,
+static enum close judge(struct holders *holders, const struct pending_close *pending,
                         const struct process *process)
 {
-    struct spawn_watch watch = {.closers = closer->closers};
+    struct spawn_watch watch = {.closes = pending->closes};
     HOLD(&holders->lock);
     struct holder found = {HOLDER_NONE};
 
     for (bool again = true; again && !holders->ended && !holders->killed;) {
         uint64_t events = holders->events;
 
-        found = holder_search(&holders->facts, &holders->lock, closer->thread, process);
+        found = holder_search(&holders->facts, &holders->lock, pending->thread, process);
         holders->killed |= found.status == HOLDER_KILLED;
         if (found.status == HOLDER_FOUND && found.process == holders->facts.opener)
             holders->facts.redirected = found.descriptor <= STDERR_FILENO;
@@ -226,14 +227,14 @@ static enum close judge(struct holders *holders, const struct closer *closer,
     return verdict;
 }
 
-enum close holders_judge_close(struct holders *holders, const struct closer *closer)
+enum close holders_judge_close(struct holders *holders, const struct pending_close *pending)
 {
     struct process process;
     enum close verdict;
 
     if (!holders->facts.opener)
         return CLOSE_UNKNOWN;
-    if (!process_read(closer->thread, &process)) {
+    if (!process_read(pending->thread, &process)) {
         HOLD(&holders->lock);
 
         /* With nothing written, it was most likely the one who was meant to write. */
@@ -241,20 +242,20 @@ enum close holders_judge_close(struct holders *holders, const struct closer *clo
             holders->unwatched = true;
         return CLOSE_UNKNOWN;
     }
-    if (!enter(holders, closer->thread, &process, &verdict))
+    if (!enter(holders, pending->thread, &process, &verdict))
         return verdict;
 
     HOLD(&holders->judging);
-    return judge(holders, closer, &process);
+    return judge(holders, pending, &process);
 }
 
-bool holders_closer_gave_up(struct holders *holders, pid_t thread)
+bool holders_close_abandoned(struct holders *holders, pid_t thread)
 {
-    struct process closer;
+    struct process caller;
 
-    if (!process_read(thread, &closer) || closer.exiting || !(closer.doomed || closer.interrupted))
+    if (!process_read(thread, &caller) || caller.exiting || !(caller.doomed || caller.interrupted))
         return false;
 
     HOLD(&holders->lock);
-    return takes_part(&holders->facts, closer.id);
+    return takes_part(&holders->facts, caller.id);
 }

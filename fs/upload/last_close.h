@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "fs/upload/closers.h"
 #include "fs/upload/holder_search.h"
+#include "fs/upload/pending_close.h"
 
 /* The processes that have had to do with one open file. All calls are thread-safe. */
 struct holders {
@@ -43,7 +43,7 @@ void holders_free(struct holders *holders);
 
 int holders_add_writer(struct holders *holders, pid_t thread);
 
-enum close holders_judge_close(struct holders *holders, const struct closer *closer);
+enum close holders_judge_close(struct holders *holders, const struct pending_close *pending);
 
 /* Whether this thread takes part, and has a signal waiting that will end what it is doing. */
-bool holders_closer_gave_up(struct holders *holders, pid_t thread);
+bool holders_close_abandoned(struct holders *holders, pid_t thread);

@@ -18,7 +18,7 @@ void upload_table_init(struct upload_table *table)
     *table = (struct upload_table){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed_new()};
     deadline_init(&table->closing_changed);
     link_init(&table->uploads);
-    closers_init(&table->closers);
+    pending_closes_init(&table->closes);
 }
 
 void upload_table_add(struct upload_table *table, struct upload *upload)

@@ -16,7 +16,7 @@ struct upload_table {
     struct upload *chains[1024]; /* those with a name, by its hash: thousands may linger */
     uint64_t seed;
     _Atomic size_t closing;
-    struct closers closers;
+    struct pending_closes closes;
 };
 
 void upload_table_init(struct upload_table *table);

@@ -284,11 +284,11 @@ int upload_flush(struct upload *upload, pid_t thread)
         return upload->failure;
     upload->flushed = true;
 
-    CLEANUP(closer_leave) struct closer closer;
+    CLEANUP(pending_close_leave) struct pending_close pending;
 
-    closer_enter(&closer, &table_of(upload)->closers, thread);
+    pending_close_enter(&pending, &table_of(upload)->closes, thread);
 
-    enum close close = holders_judge_close(&upload->holders, &closer);
+    enum close close = holders_judge_close(&upload->holders, &pending);
 
     if (close == CLOSE_NOT_LAST)
         return upload->failure;
@@ -303,11 +303,11 @@ int upload_flush(struct upload *upload, pid_t thread)
         announce_closing(upload, CLOSING_PERHAPS);
         return 0;
     }
-    upload->closer = thread;
+    upload->closing_thread = thread;
 
     int r = finish(upload);
 
-    upload->closer = 0;
+    upload->closing_thread = 0;
     return r;
 }
 
@@ -332,7 +332,7 @@ int upload_commit(struct upload *upload, pid_t thread)
         upload_log(upload, "it is still open for writing, so it cannot be committed yet");
         return -EBUSY;
     }
-    upload->renamer = thread;
+    upload->renaming_thread = thread;
     return upload->state == UPLOAD_PARKED ? commit(upload) : upload->failure;
 }
 
@@ -340,9 +340,9 @@ bool upload_is_cancelled(struct upload *upload)
 {
     struct process renamer;
 
-    if (process_read(upload->renamer, &renamer))
+    if (process_read(upload->renaming_thread, &renamer))
         return renamer.doomed || renamer.interrupted;
-    return holders_closer_gave_up(&upload->holders, upload->closer);
+    return holders_close_abandoned(&upload->holders, upload->closing_thread);
 }
 
 void upload_describe(UNUSED struct mount *mount, const struct node *node, struct stat *attributes)

@@ -69,7 +69,7 @@ struct upload {
     _Atomic int failure;
     _Atomic bool flushed; /* since the last write */
     struct holders holders;
-    _Atomic pid_t closer, renamer; /* the thread that waits for its commit, or 0 */
+    _Atomic pid_t closing_thread, renaming_thread; /* that waits for its commit, or 0 */
 
     pthread_mutex_t lock;
     int flags;

@@ -233,15 +233,16 @@ ALWAYS_INLINE bool parse_name(struct parser *parser, struct span *name)
            (accept(parser, ':') || fail(parser, "a colon is missing"));
 }
 
-ALWAYS_INLINE bool parse_closer(struct parser *parser, char closer)
+ALWAYS_INLINE bool parse_closing_bracket(struct parser *parser, char closing_bracket)
 {
-    return accept(parser, closer) || fail(parser, "a comma or a closing bracket is missing");
+    return accept(parser, closing_bracket) ||
+           fail(parser, "a comma or a closing bracket is missing");
 }
 
 /* Checks any value that lies within `depth` brackets. */
 static bool skip_value(struct parser *parser, unsigned depth) // NOLINT(misc-no-recursion)
 {
-    char first = peek(parser), closer = first == '{' ? '}' : ']';
+    char first = peek(parser), closing_bracket = first == '{' ? '}' : ']';
 
     if (accept(parser, '"'))
         return parse_string(parser, NULL);
@@ -250,13 +251,13 @@ static bool skip_value(struct parser *parser, unsigned depth) // NOLINT(misc-no-
     if (depth == LIMIT_JSON_DEPTH)
         return fail(parser, JSON_TOO_DEEP);
     parser->at++;
-    if (accept(parser, closer))
+    if (accept(parser, closing_bracket))
         return true;
     do {
         if ((first == '{' && !parse_name(parser, NULL)) || !skip_value(parser, depth + 1))
             return false;
     } while (accept(parser, ','));
-    return parse_closer(parser, closer);
+    return parse_closing_bracket(parser, closing_bracket);
 }
 
 ALWAYS_INLINE bool parse_value(struct parser *parser, struct json_member *value)
@@ -300,7 +301,7 @@ ALWAYS_INLINE bool parse_object(struct parser *parser, struct json_object *objec
     } while (accept(parser, ','));
     object->members = members;
     object->count = count;
-    return parse_closer(parser, '}');
+    return parse_closing_bracket(parser, '}');
 }
 
 static struct parser parser_of(struct span text, struct arena *scratch)

@@ -29,7 +29,7 @@ setup() {
     unmount_dictfs
 }
 
-# But for the journal's marks, which every start brings up to date.
+# But for the journal's watermarks, which every start brings up to date.
 contents_of_store() {
     ls store
     { cat store/*.image && head -c 32 store/journal && tail -c +65 store/journal; } | cksum

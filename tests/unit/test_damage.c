@@ -27,7 +27,8 @@ static struct victim victim_of(struct fixture *fixture, const char *name)
     struct stat status;
 
     snprintf(victim.name, sizeof(victim.name), "%s", name);
-    victim.fd = openat(folder_store_folder(catalog_engine(fixture->catalog)->store)->fd, name, O_RDWR);
+    victim.fd =
+        openat(folder_store_folder(catalog_engine(fixture->catalog)->store)->fd, name, O_RDWR);
     assert_int_equal(fstat(victim.fd, &status), 0);
 
     size_t size = (size_t)status.st_size;
@@ -40,7 +41,8 @@ static struct victim victim_of(struct fixture *fixture, const char *name)
 static struct victim victim_image(struct fixture *fixture)
 {
     size_t count;
-    struct manifest *const *manifest = folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
+    struct manifest *const *manifest =
+        folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
 
     while (strcmp((*manifest)->name, "a") != 0)
         manifest++;
@@ -120,11 +122,11 @@ static size_t harm_journal_everywhere(struct fixture *fixture,
     return refused;
 }
 
-static void a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_mark(void **state)
+static void a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_watermark(void **state)
 {
     size_t size, refused = harm_journal_everywhere(*state, flip, &size);
 
-    assert_int_equal(size - refused, 32); /* either mark will do */
+    assert_int_equal(size - refused, 32); /* either watermark will do */
 }
 
 static void a_journal_cut_anywhere_is_refused(void **state)
@@ -229,7 +231,7 @@ static void a_dictionary_with_a_missing_file_lasts_until_it_is_dropped(void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WITH_STORE(a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_mark),
+        WITH_STORE(a_flipped_bit_in_the_journal_is_refused_unless_it_hit_a_watermark),
         WITH_STORE(a_journal_cut_anywhere_is_refused),
         WITH_STORE(a_damaged_run_fails_only_its_own_dictionary),
         WITH_STORE(a_damaged_range_index_fails_only_its_own_dictionary),
