@@ -8,6 +8,7 @@ dict_read_sources = files(
   'base/table.c',
   'base/utf8.c',
   'image/image.c',
+  'image/shared.c',
   'index/lengths.c',
   'index/range.c',
   'index/range_layout.c',

@@ -6,6 +6,9 @@ names = declare_dependency(
   dependencies: dict,
 )
 
+share = declare_dependency(link_with: static_library('share', 'share/socket.c', dependencies: dict_read))
+
+subdir('library')
 subdir('client')
 executable('dictctl', dictctl_sources, dependencies: dictctl_dependencies, install: true)
 executable('dictctl-load', dictctl_load_sources, dependencies: dictctl_load_dependencies, install: true)
@@ -24,7 +27,9 @@ dictfs_sources = files(
   'daemon/mountpoint.c',
   'daemon/reclaimer.c',
   'fuse/mounted.c',
+  'fuse/beacon.c',
   'fuse/handle.c',
+  'fuse/handover.c',
   'fuse/hint.c',
   'fuse/kernel.c',
   'fuse/kind.c',
@@ -43,6 +48,7 @@ dictfs_sources = files(
   'tree/key_list.c',
   'tree/key_path.c',
   'tree/keys.c',
+  'tree/library.c',
   'tree/loads.c',
   'tree/log.c',
   'tree/metrics.c',
@@ -69,6 +75,6 @@ executable(
   'dictfs',
   dictfs_sources,
   c_args: '-DFUSE_USE_VERSION=314',
-  dependencies: [loader, names, fuse],
+  dependencies: [loader, names, share, fuse],
   install: true,
 )

@@ -125,7 +125,7 @@ static int submit(struct job_edit *edit, struct error *error)
 {
     struct dictionary *dictionary = edit->job->dictionary;
 
-    edit->edit.unnoticeable = true;
+    edit->edit.event = EVENT_COMPACTED;
     return dictionary->slow_edit ? COMPACTION_POSTPONED
                                  : dictionary_edit(dictionary, &edit->edit, error);
 }

@@ -62,7 +62,7 @@ static void serve(void *dictionary, struct queued *group)
 
 static int submit(struct dictionary *dictionary, struct edit *edit)
 {
-    ANNOUNCE(event, edit->unnoticeable ? NULL : dictionary,
+    ANNOUNCE(event, dictionary,
              .kind = dictionary->status == DICTIONARY_DRAFT ? EVENT_CREATED : edit->event);
     TURN(edit->grant);
 

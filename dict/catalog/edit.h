@@ -22,7 +22,6 @@ struct edit {
                  struct error *error);
 
     enum catalog_event_kind event;
-    bool unnoticeable;   /* to readers, so that it is not announced */
     struct grant *grant; /* to take a turn for, or NULL */
 
     /* For edit.c. */

@@ -4,9 +4,10 @@
 struct dictionary;
 
 enum catalog_event_kind {
-    EVENT_ROW,     /* one key is written or removed */
-    EVENT_ROWS,    /* any rows, the schema or the kept versions change */
-    EVENT_CREATED, /* a draft takes its name, perhaps with rows */
+    EVENT_ROW,       /* one key is written or removed */
+    EVENT_ROWS,      /* any rows, the schema or the kept versions change */
+    EVENT_CREATED,   /* a draft takes its name, perhaps with rows */
+    EVENT_COMPACTED, /* the same rows are in other runs */
     EVENT_RENAMED,
     EVENT_ACCESS,
     EVENT_DROPPED, /* by itself, or by a rename onto its name */

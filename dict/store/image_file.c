@@ -113,6 +113,16 @@ int image_file_adopt(struct image_factory *factory, uint64_t id, size_t size, st
     return 0;
 }
 
+static int file_open(const struct stored_image *image, struct error *error)
+{
+    int fd =
+        openat(image->owner->folder->fd, image_name(image->file.id).text, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0 && errno == ENOENT)
+        return image_damaged(&image->image, "it is missing", error);
+    return fd < 0 ? cannot(image, -errno, "open", error) : fd;
+}
+
 static int map_from(struct stored_image *image, int fd, struct error *error)
 {
     size_t size = image->image.size + ID_SIZE;
@@ -138,13 +148,10 @@ int image_file_map(struct image *base, struct error *error)
     if (base->data)
         return image_check(base, error);
 
-    int fd =
-        openat(image->owner->folder->fd, image_name(image->file.id).text, O_RDONLY | O_CLOEXEC);
+    int fd = file_open(image, error);
 
-    if (fd < 0 && errno == ENOENT)
-        return file_damaged(image, "it is missing", error);
     if (fd < 0)
-        return cannot(image, -errno, "open", error);
+        return fd;
 
     int r = map_from(image, fd, error);
 
@@ -212,6 +219,12 @@ static void file_release(struct stored_image *image)
         folder->io->remove(folder->fd, image_name(image->file.id).text);
 }
 
+static void file_describe(const struct stored_image *image, struct image_sharing *sharing)
+{
+    sharing->mappable = true;
+    sharing->end_mark = image->file.id;
+}
+
 const struct image_home home_file = {
     .start = file_start,
     .grow = file_grow,
@@ -221,4 +234,6 @@ const struct image_home home_file = {
     .damaged = file_damaged,
     .check = file_check,
     .read_ahead = file_read_ahead,
+    .describe = file_describe,
+    .open = file_open,
 };

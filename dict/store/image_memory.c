@@ -1,104 +1,111 @@
 /*
- * The home of large images without a store: an anonymous mapping of their own, so that lookups get
- * huge pages and a release goes straight back to the system. Growing moves page tables, not bytes,
- * and room that has not been written costs no memory.
+ * The home of large images without a store: a memfd of their own, sealed once it is written, so
+ * that other processes can be given it to map. A release goes straight back to the system.
+ *
+ * Lookups need huge pages, which most systems give to no shared memory unless it is collapsed into
+ * them. That copies whatever is there, so it is done just ahead of the writers.
  */
 #include "dict/store/stored_image.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * MIB)
+#include "dict/image/shared.h"
+#include "dict/store/io.h"
 
-static int memory_start(struct stored_image *image, UNUSED struct error *error)
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
+static int refused(int code, struct error *error)
 {
-    image->memory = (struct image_memory){.moving = PTHREAD_RWLOCK_INITIALIZER};
+    if (code == -ENOMEM || code == -ENOSPC)
+        return error_set(error, -ENOMEM, "the system has no memory left for the dictionary");
+    return error_set(error, code, "cannot keep the dictionary in shared memory: %s",
+                     strerror(-code));
+}
+
+static int memory_start(struct stored_image *image, struct error *error)
+{
+    int fd = memfd_create("dictfs image", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+    if (fd < 0)
+        return refused(-errno, error);
+    image->memory = (struct image_memory){.fd = fd};
     return 0;
 }
 
-/* Fresh pages that start on a huge page's boundary, or NULL. */
-static char *map_aligned(size_t size)
+/* Makes one huge page of the file, if the kernel will. It refuses where there is no page at all. */
+static void collapse(int fd, size_t offset)
 {
-    char *wide = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (fallocate(fd, 0, (off_t)(offset + HUGE_PAGE - 1), 1) < 0)
+        return;
 
-    if (wide == MAP_FAILED)
-        return NULL;
+    char *page = shared_map(fd, offset, HUGE_PAGE);
 
-    size_t head = -(uintptr_t)wide % HUGE_PAGE;
-
-    if (head > 0)
-        munmap(wide, head);
-    munmap(wide + head + size, HUGE_PAGE - head);
-    return wide + head;
-}
-
-static bool move_pages(struct image_memory *memory, char *pages, size_t capacity)
-{
-    pthread_rwlock_wrlock(&memory->moving);
-
-    bool moved = !memory->pages || mremap(memory->pages, memory->capacity, capacity,
-                                          MREMAP_MAYMOVE | MREMAP_FIXED, pages) != MAP_FAILED;
-
-    if (moved) {
-        memory->pages = pages;
-        memory->capacity = capacity;
+    if (page) {
+        madvise(page, HUGE_PAGE, MADV_COLLAPSE);
+        munmap(page, HUGE_PAGE);
     }
-    pthread_rwlock_unlock(&memory->moving);
-    return moved;
-}
-
-static int refused(struct error *error)
-{
-    return error_set(error, -ENOMEM, "the system has no memory left for the dictionary");
-}
-
-static int memory_grow(struct stored_image *image, size_t size, struct error *error)
-{
-    if (size <= image->memory.capacity)
-        return 0;
-
-    size_t capacity = roundup(size + size / 2, HUGE_PAGE);
-    char *pages = map_aligned(capacity);
-
-    if (!pages)
-        return refused(error);
-    if (!move_pages(&image->memory, pages, capacity)) {
-        munmap(pages, capacity);
-        return refused(error);
-    }
-
-    /* A small image would spend longer on clearing a huge page than on filling it. */
-    if (capacity > HUGE_PAGE)
-        madvise(pages, capacity, MADV_HUGEPAGE);
-    return 0;
 }
 
 static int memory_write(struct stored_image *image, struct span bytes, size_t offset,
-                        UNUSED struct error *error)
+                        struct error *error)
 {
-    pthread_rwlock_rdlock(&image->memory.moving);
-    memcpy(image->memory.pages + offset, bytes.data, bytes.size);
-    pthread_rwlock_unlock(&image->memory.moving);
-    return 0;
+    int fd = image->memory.fd;
+
+    /* A small image would spend longer on clearing a huge page than on filling it. */
+    for (size_t page = MAX(roundup(offset, HUGE_PAGE), HUGE_PAGE); page < offset + bytes.size;
+         page += HUGE_PAGE) {
+        if (page == HUGE_PAGE) {
+            collapse(fd, 0);
+            collapse(fd, HUGE_PAGE);
+        }
+        collapse(fd, page + HUGE_PAGE);
+    }
+
+    int r = io_system.write(fd, bytes, offset);
+
+    return r < 0 ? refused(r, error) : 0;
 }
 
-static int memory_seal(struct stored_image *image, UNUSED struct error *error)
+/* Descriptors are numbered from the bottom, so a high one means that few are left. */
+static bool descriptors_are_scarce(int latest)
+{
+    struct rlimit files;
+
+    return getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)latest > files.rlim_cur / 2;
+}
+
+static int memory_seal(struct stored_image *image, struct error *error)
 {
     struct image_memory *memory = &image->memory;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), used = roundup(image->image.size, page);
 
-    if (used < memory->capacity && munmap(memory->pages + used, memory->capacity - used) == 0)
-        memory->capacity = used;
-    image->image.data = memory->pages;
+    if (ftruncate(memory->fd, (off_t)image->image.size) < 0)
+        return refused(-errno, error);
+    image->image.data = shared_map(memory->fd, 0, image->image.size);
+    if (!image->image.data)
+        return refused(-errno, error);
+
+    /* Now rather than by faults in the first lookups. */
+    madvise((char *)image->image.data, image->image.size, MADV_POPULATE_READ);
+
+    /* The mapping keeps the bytes. Without a descriptor, readers are given a copy of them. */
+    if (shared_seal(memory->fd) < 0 || descriptors_are_scarce(memory->fd)) {
+        close(memory->fd);
+        memory->fd = -1;
+    }
     return 0;
 }
 
 static void memory_release(struct stored_image *image)
 {
-    if (image->memory.pages)
-        munmap(image->memory.pages, image->memory.capacity);
+    if (image->image.data)
+        munmap((char *)image->image.data, image->image.size);
+    if (image->memory.fd >= 0)
+        close(image->memory.fd);
 }
 
 static int memory_damaged(UNUSED const struct stored_image *image, const char *what,
@@ -107,11 +114,24 @@ static int memory_damaged(UNUSED const struct stored_image *image, const char *w
     return error_set(error, -EIO, "a dictionary in memory is damaged: %s", what);
 }
 
+static void memory_describe(const struct stored_image *image, struct image_sharing *sharing)
+{
+    sharing->mappable = image->memory.fd >= 0;
+}
+
+static int memory_open(const struct stored_image *image, struct error *error)
+{
+    int fd = fcntl(image->memory.fd, F_DUPFD_CLOEXEC, 0);
+
+    return fd < 0 ? error_set(error, -errno, "cannot share an image: %s", strerror(errno)) : fd;
+}
+
 const struct image_home home_memory = {
     .start = memory_start,
-    .grow = memory_grow,
     .write = memory_write,
     .seal = memory_seal,
     .release = memory_release,
     .damaged = memory_damaged,
+    .describe = memory_describe,
+    .open = memory_open,
 };

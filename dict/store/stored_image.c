@@ -36,6 +36,11 @@ static int append_tiny(struct stored_image *image, struct span bytes, struct err
     return 0;
 }
 
+static int grow(struct stored_image *image, size_t size, struct error *error)
+{
+    return image->owner->home->grow ? image->owner->home->grow(image, size, error) : 0;
+}
+
 static int move_home(struct stored_image *image, size_t size, struct error *error)
 {
     const struct image_home *home = image->owner->home;
@@ -44,7 +49,7 @@ static int move_home(struct stored_image *image, size_t size, struct error *erro
     if (r < 0)
         return r;
     image->is_large = true;
-    r = home->grow(image, size, error);
+    r = grow(image, size, error);
     if (r == 0 && image->image.size > 0)
         r = home->write(image, (struct span){image->tiny, image->image.size}, 0, error);
     if (r == 0)
@@ -63,7 +68,7 @@ static int place(struct stored_image *image, struct span bytes, uint64_t *offset
     if (r < 0)
         return r;
     if (image->is_large)
-        r = image->owner->home->grow(image, size, error);
+        r = grow(image, size, error);
     else if (size > IMAGE_TINY)
         r = move_home(image, size, error);
     else
@@ -127,6 +132,7 @@ static int create(struct image_factory *factory, bool overdraw, struct image **r
         .append = append,
         .seal = seal,
     };
+    static _Atomic uint64_t made;
     const struct stored_images *owner = CONTAINER_OF(factory, struct stored_images, factory);
     struct stored_image *image = malloc(sizeof(*image));
 
@@ -135,6 +141,7 @@ static int create(struct image_factory *factory, bool overdraw, struct image **r
     *image = (struct stored_image){
         .image = {.ops = &ops, .references = 1},
         .owner = owner,
+        .serial = ++made,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .grant = GRANT(owner->size),
         .overdraw = overdraw,
@@ -147,4 +154,21 @@ struct stored_images stored_images(const struct image_home *home, struct budget 
                                    struct folder *folder)
 {
     return (struct stored_images){{create}, home, size, folder};
+}
+
+struct image_sharing stored_image_sharing(const struct image *base)
+{
+    const struct stored_image *image = stored_image_of(base);
+    struct image_sharing sharing = {.serial = image->serial};
+
+    if (image->is_large && image->owner->home->describe)
+        image->owner->home->describe(image, &sharing);
+    return sharing;
+}
+
+int stored_image_open(const struct image *base, struct error *error)
+{
+    const struct stored_image *image = stored_image_of(base);
+
+    return image->owner->home->open(image, error);
 }

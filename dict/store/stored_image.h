@@ -10,12 +10,24 @@
 
 struct stored_image;
 
+/* What another process needs to know of a sealed image. */
+struct image_sharing {
+    uint64_t serial;   /* which no other image of this process has */
+    bool mappable;     /* from stored_image_open; otherwise its bytes have to be copied */
+    uint64_t end_mark; /* the eight bytes that follow it in that file, or 0 if none do */
+};
+
+struct image_sharing stored_image_sharing(const struct image *image);
+
+/* Returns a new descriptor of a mappable image, through which nothing can be changed. */
+int stored_image_open(const struct image *image, struct error *error);
+
 /* Where the bytes of large images live. */
 struct image_home {
     /* Readies a tiny image for moving in. After a failure `release` is not called. */
     int (*start)(struct stored_image *image, struct error *error);
 
-    /* Readies room for `size` bytes in all. Runs under the image's lock, beside other writes. */
+    /* Readies room for `size` bytes in all, under the image's lock. May be NULL. */
     int (*grow)(struct stored_image *image, size_t size, struct error *error);
 
     /* Fills part of that room. Several threads may do so at once. */
@@ -31,6 +43,10 @@ struct image_home {
     int (*damaged)(const struct stored_image *image, const char *what, struct error *error);
     int (*check)(const struct stored_image *image, struct error *error);
     void (*read_ahead)(struct span part);
+
+    /* For stored_image_sharing and stored_image_open. Without them, images are not mappable. */
+    void (*describe)(const struct stored_image *image, struct image_sharing *sharing);
+    int (*open)(const struct stored_image *image, struct error *error);
 };
 
 extern const struct image_home home_memory, home_file;
@@ -47,9 +63,7 @@ struct stored_images stored_images(const struct image_home *home, struct budget 
                                    struct folder *folder);
 
 struct image_memory {
-    pthread_rwlock_t moving; /* shared by writers; growing may move the pages */
-    char *pages;
-    size_t capacity;
+    int fd; /* -1 if it has been given up */
 };
 
 struct image_file {
@@ -64,6 +78,7 @@ struct image_file {
 struct stored_image {
     struct image image;
     const struct stored_images *owner;
+    uint64_t serial;
     bool is_large; /* and so in its home */
     char *tiny;
     union {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 struct account {
     struct account *next;
@@ -18,6 +19,7 @@ static const struct {
     [QUOTA_TEXT] = {-ENOMEM, "bytes in open listings, reports and exports"},
     [QUOTA_NAMES] = {-EDQUOT, "staged files and answers (user_names): remove some"},
     [QUOTA_BYTES] = {-EDQUOT, "bytes in loads, staged files and answers (user_bytes)"},
+    [QUOTA_DESCRIPTORS] = {-EMFILE, "descriptors on their way to the library"},
 };
 
 void quotas_init(struct quotas *quotas, const struct options *options, uint64_t user_bytes)
@@ -28,6 +30,7 @@ void quotas_init(struct quotas *quotas, const struct options *options, uint64_t 
     quotas->limits[QUOTA_TEXT] = MAX(options->work_mem / 4, 16 * MIB);
     quotas->limits[QUOTA_NAMES] = options->user_names;
     quotas->limits[QUOTA_BYTES] = user_bytes;
+    quotas->limits[QUOTA_DESCRIPTORS] = MIN((uint64_t)sysconf(_SC_OPEN_MAX) / 4, 8192);
 }
 
 static bool is_empty(const struct account *account)

@@ -8,10 +8,11 @@
 
 enum quota {
     QUOTA_WRITERS,
-    QUOTA_READERS, /* open folders and generated files; a small row holds nothing */
-    QUOTA_TEXT,    /* the bytes of their listings, text and buffers */
-    QUOTA_NAMES,   /* staged files and answers */
-    QUOTA_BYTES,   /* what uploads hold in memory and spill files */
+    QUOTA_READERS,     /* open folders and generated files; a small row holds nothing */
+    QUOTA_TEXT,        /* the bytes of their listings, text and buffers */
+    QUOTA_NAMES,       /* staged files and answers */
+    QUOTA_BYTES,       /* what uploads hold in memory and spill files */
+    QUOTA_DESCRIPTORS, /* on their way to the library */
     QUOTAS,
 };
 

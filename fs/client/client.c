@@ -16,15 +16,6 @@
 static struct scratch the_scratch;
 static struct draft the_draft;
 
-void closep(const int *fd)
-{
-    int saved = errno;
-
-    if (*fd >= 0)
-        close(*fd);
-    errno = saved;
-}
-
 int client_open(const char *path, const char *entry, const char *what)
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -4,10 +4,9 @@
 #include <limits.h>
 
 #include "fs/client/command.h"
+#include "fs/share/descriptor.h"
 
 #define TAG_SIZE 32
-
-void closep(const int *fd);
 
 /* Opens a folder of a mount that has this entry, or complains that `path` is not `what`. */
 int client_open(const char *path, const char *entry, const char *what);

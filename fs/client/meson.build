@@ -3,12 +3,13 @@ dictctl_sources = files(
   'client.c',
   'command.c',
   'feed.c',
+  'get.c',
   'join.c',
   'layout.c',
   'ls.c',
   'main.c',
 )
-dictctl_dependencies = [loader, names]
+dictctl_dependencies = [library, loader, names]
 
 dictctl_load_sources = files(
   'client.c',

@@ -52,7 +52,9 @@ int daemon_start(struct daemon *daemon, struct options *options, struct error *e
         .uploads = &daemon->uploads,
         .key_lists = &daemon->key_lists,
     };
+    beacon_start(&mount->beacon);
     handles_init(&mount->handles);
+    handovers_init(&mount->handovers);
     mounted_table_init(&mount->mounted_table);
     misses_init(&mount->misses);
     logs_init(&mount->logs);
@@ -85,6 +87,8 @@ void daemon_stop(struct daemon *daemon)
 {
     struct mount *mount = &daemon->mount;
 
+    beacon_stop(&mount->beacon);
+
     /* Both of these may be waiting for a request, so the workers outlast them. */
     reclaimer_stop(&daemon->reclaimer);
     upload_table_await_commits(mount->uploads, &(struct scope){.everything = true});
@@ -93,6 +97,7 @@ void daemon_stop(struct daemon *daemon)
     kernel_close(&mount->kernel);
 
     handles_close_all(&mount->handles);
+    handovers_free(&mount->handovers);
     upload_table_expire(mount->uploads, UINT64_MAX);
     key_lists_expire(mount->key_lists, UINT64_MAX);
     misses_free(&mount->misses);
@@ -101,4 +106,5 @@ void daemon_stop(struct daemon *daemon)
     log_clear(&mount->logs, &mount->logs.of_mount);
     if (mount->catalog)
         catalog_close(mount->catalog);
+    beacon_free(&mount->beacon);
 }

@@ -196,6 +196,19 @@ static void on_mkdir(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t
     reply_entry(&request, r, entry);
 }
 
+static void on_mknod(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
+                     UNUSED dev_t device)
+{
+    REQUEST(request, req);
+    struct node *folder = node_at(&request, parent);
+    struct entry entry = {0};
+    int r = S_ISSOCK(mode) && folder->kind->make_socket
+                ? folder->kind->make_socket(&request, folder, name, &entry)
+                : -EPERM;
+
+    reply_entry(&request, r, entry);
+}
+
 static void on_remove(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
     REQUEST(request, req);
@@ -320,6 +333,30 @@ static void on_fsync(fuse_req_t req, UNUSED fuse_ino_t id, UNUSED int data_only,
     fuse_reply_err(req, handle && handle->type->sync ? -handle->type->sync(handle) : 0);
 }
 
+static void on_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED void *address,
+                     struct fuse_file_info *file, UNUSED unsigned flags, const void *input,
+                     size_t input_size, size_t output_size)
+{
+    REQUEST(request, req);
+    struct handle *handle = pointer_of(file->fh);
+    uint64_t argument[16] = {0};
+
+    if (!handle || !handle->type->control || MAX(input_size, output_size) > sizeof(argument)) {
+        fuse_reply_err(req, ENOTTY);
+        return;
+    }
+    if (input_size > 0)
+        memcpy(argument, input, input_size);
+
+    HOLD(&handle->lock);
+    int r = handle->type->control(handle, &request, command, argument);
+
+    if (r < 0)
+        fuse_reply_err(req, -r);
+    else
+        fuse_reply_ioctl(req, 0, argument, output_size);
+}
+
 static void on_release(fuse_req_t req, UNUSED fuse_ino_t id, struct fuse_file_info *file)
 {
     struct handle *handle = pointer_of(file->fh);
@@ -380,6 +417,7 @@ const struct fuse_lowlevel_ops request_handlers = {
     .forget_multi = on_forget_multi,
     .getattr = on_getattr,
     .setattr = on_setattr,
+    .mknod = on_mknod,
     .mkdir = on_mkdir,
     .unlink = on_remove,
     .rmdir = on_remove,
@@ -390,6 +428,7 @@ const struct fuse_lowlevel_ops request_handlers = {
     .write = on_write,
     .flush = on_flush,
     .fsync = on_fsync,
+    .ioctl = on_ioctl,
     .release = on_release,
     .opendir = on_opendir,
     .readdir = on_readdir,

@@ -18,6 +18,8 @@ static void before_change(void *context, const struct catalog_event *event)
 {
     struct mounted_dictionary *mounted;
 
+    if (event->kind == EVENT_COMPACTED)
+        return;
     while (!(mounted = mounted_of(context, event->dictionary)))
         usleep(10000);
     if (outdates_rows(event))
@@ -27,6 +29,12 @@ static void before_change(void *context, const struct catalog_event *event)
 static void after_change(void *context, const struct catalog_event *event)
 {
     struct mount *mount = context;
+
+    /* After a compaction too, so that readers let go of the old runs. */
+    beacon_signal(&mount->beacon, event->dictionary);
+    if (event->kind == EVENT_COMPACTED)
+        return;
+
     CLEANUP(mounted_unrefp)
     struct mounted_dictionary *mounted = mounted_of(mount, event->dictionary);
 

@@ -58,6 +58,7 @@ static void *reclaim(void *reclaimer)
         upload_table_expire(mount->uploads, now);
         misses_make_room(mount, now);
         key_lists_expire(mount->key_lists, now);
+        handovers_expire(&mount->handovers);
 
         /* free() returns only the top of a heap to the system, and not the holes in it. */
         if (activity(mount) != trimmed_at) {

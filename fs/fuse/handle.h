@@ -26,6 +26,10 @@ struct handle_type {
     int (*truncate)(struct handle *handle, uint64_t size);
     int (*sync)(struct handle *handle);
 
+    /* An ioctl. `argument` has the size that `command` states, and is what goes in and out. */
+    int (*control)(struct handle *handle, const struct request *request, unsigned command,
+                   void *argument);
+
     /* Comes with every close of every copy of the descriptor. */
     int (*flush)(struct handle *handle, const struct request *request);
 

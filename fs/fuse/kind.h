@@ -41,6 +41,8 @@ struct kind {
                   struct entry *entry);
     int (*list)(struct request *request, struct node *folder, struct listing *listing);
     int (*make_folder)(struct request *request, struct node *folder, const char *name, mode_t mode);
+    int (*make_socket)(struct request *request, struct node *folder, const char *name,
+                       struct entry *entry);
     int (*remove)(struct request *request, struct node *folder, const char *name);
     int (*rename)(struct request *request, const struct move *move); /* into this folder */
     const struct kind *new_files; /* the kind of a file that is created here */

@@ -5,7 +5,9 @@
 #include "fs/base/log.h"
 #include "fs/base/options.h"
 #include "fs/base/quota.h"
+#include "fs/fuse/beacon.h"
 #include "fs/fuse/handle.h"
+#include "fs/fuse/handover.h"
 #include "fs/fuse/hint.h"
 #include "fs/fuse/kernel.h"
 #include "fs/fuse/mounted.h"
@@ -33,6 +35,8 @@ struct mount {
     struct logs logs;
     struct hints hints;
     struct quotas quotas;
+    struct beacon beacon;
+    struct handovers handovers;
 
     /* Opaque in this folder. They belong to fs/upload and fs/tree. */
     struct upload_table *uploads;

@@ -25,7 +25,7 @@ _dictctl() {
         [join]='--on --delimiter --header --no-header')
 
     if ((COMP_CWORD == 1)); then
-        _dictfs_offer 'check join load ls --help --version' "$word"
+        _dictfs_offer 'check get join load ls --help --version' "$word"
     elif [[ $word == -* ]]; then
         _dictfs_offer "${flags[${COMP_WORDS[1]}]-} --help" "$word"
     fi

@@ -175,6 +175,8 @@ static int folder_lookup(struct request *request, struct node *folder, const cha
 {
     const struct fixed_entry *fixed = fixed_entry_named(fixed_entries, name);
 
+    if (strcmp(name, SHARE_FOLDER) == 0)
+        return kind_enter(request, &library_kind, folder, name, entry);
     if (!fixed)
         return uploads_lookup(request, folder, name, entry);
     return fixed->is_used ? enter_if_used(request, folder, fixed, entry)

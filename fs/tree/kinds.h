@@ -7,6 +7,7 @@
 #include "fs/fuse/kind.h"
 
 extern const struct kind root_kind, dictionary_kind;
+extern const struct kind library_kind, sockets_kind;
 extern const struct kind export_kind, query_kind;
 extern const struct kind schema_kind, stats_kind, mount_stats_kind, metrics_kind, log_kind;
 

@@ -147,6 +147,8 @@ static int root_lookup(struct request *request, struct node *root, const char *n
 
     if (kind)
         return kind_enter(request, kind, root, name, entry);
+    if (strcmp(name, SOCKETS_FOLDER) == 0)
+        return kind_enter(request, &sockets_kind, root, name, entry);
 
     int r = mounted_find(request->mount, name, &mounted);
 

@@ -276,6 +276,8 @@ static void announce_closing(struct upload *upload, enum closing closing)
         upload->stops_caching = true;
     }
     upload_set_closing(table_of(upload), upload, closing);
+    if (!upload->park_time)
+        beacon_signal(&upload->source.mount->beacon, upload->source.mounted->dictionary);
 }
 
 int upload_flush(struct upload *upload, pid_t thread)

@@ -31,7 +31,6 @@ wrapped = {
     'calloc',
     'malloc',
     'mmap64',
-    'mremap',
     'pwrite64',
     'realloc',
     'reallocarray',

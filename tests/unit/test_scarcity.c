@@ -34,8 +34,6 @@ WRAP(address_t, aligned_alloc, (size_t alignment, size_t size), (alignment, size
 WRAP(address_t, reallocarray, (address_t old, size_t count, size_t size), (old, count, size),
      ENOMEM, NULL)
 WRAP(string_t, strndup, (const char *text, size_t size), (text, size), ENOMEM, NULL)
-WRAP(address_t, mremap, (address_t old, size_t old_size, size_t size, int flags, address_t at),
-     (old, old_size, size, flags, at), ENOMEM, MAP_FAILED)
 WRAP(string_t, strdup, (const char *text), (text), ENOMEM, NULL)
 WRAP(address_t, mmap64, (address_t at, size_t size, int access, int flags, int fd, off_t offset),
      (at, size, access, flags, fd, offset), ENOMEM, MAP_FAILED)
