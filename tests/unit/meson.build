@@ -11,6 +11,7 @@ unit_tests = [
   'load_settings',
   'merge',
   'names',
+  'overtaking',
   'power_cut',
   'query',
   'range',
@@ -18,10 +19,13 @@ unit_tests = [
   'scarcity',
   'schema',
   'shard',
+  'shared_store',
   'snapshot',
   'spilling',
   'table',
   'type',
+  'upgrade',
+  'writers',
 ]
 
 # Functions that a program stands in front of, to make them fail.
