@@ -110,9 +110,26 @@ void grant_repay(struct grant *grant, size_t bytes)
         give_back(grant->budget, &grant->borrowed, bytes);
 }
 
+size_t grant_held(const struct grant *grant)
+{
+    HOLD(&grant->budget->lock);
+
+    return grant->used + grant->borrowed;
+}
+
+bool budget_is_crowded(const struct budget *budget)
+{
+    return budget->shared > room_for_shares(budget);
+}
+
 bool budget_is_tight(const struct budget *budget)
 {
-    return budget->used > budget->limit - room_for_shares(budget) / 2;
+    return budget->used > budget->limit - room_for_shares(budget) / 4 * 3;
+}
+
+bool budget_is_overdrawn(const struct budget *budget)
+{
+    return budget->used > budget->limit - budget->for_turns;
 }
 
 struct grant *grant_begin_turn(struct grant *grant)

@@ -27,9 +27,9 @@ struct budget {
     pthread_mutex_t lock;
     pthread_cond_t turn_ended;
     size_t limit;
-    size_t for_turns; /* the part of the limit that only a job in its turn may use */
-    size_t shared;    /* the sum of the shares */
-    size_t in_turns;  /* what the jobs in their turn are expected to need */
+    size_t for_turns;      /* the part of the limit that only a job in its turn may use */
+    size_t in_turns;       /* what the jobs in their turn are expected to need */
+    _Atomic size_t shared; /* the sum of the shares */
     _Atomic size_t used;
     _Atomic size_t peak;
 };
@@ -80,8 +80,17 @@ static inline void grant_release(struct grant *grant, size_t bytes)
 bool grant_borrow(struct grant *grant, size_t bytes);
 void grant_repay(struct grant *grant, size_t bytes);
 
-/* Whether borrowing has come to an end, so that jobs should spill what they can. */
+/* What the job has charged and borrowed. */
+size_t grant_held(const struct grant *grant);
+
+/* Whether the shares could not all be used at once, so that jobs should work only in their turn. */
+bool budget_is_crowded(const struct budget *budget);
+
+/* Whether it is so full that a job should give back what it can before it waits for input. */
 bool budget_is_tight(const struct budget *budget);
+
+/* Whether turns have left so much behind that a job which needs more input must be refused. */
+bool budget_is_overdrawn(const struct budget *budget);
 
 /*
  * Waits until the budget has room for the job, or no other job is in its turn. Until the turn ends,

@@ -208,10 +208,7 @@ bool batch_is_small(const struct batch *batch)
     return batch->bytes <= SMALL_BATCH;
 }
 
-uint64_t batch_bytes(const struct batch *batch)
+uint64_t batch_spilled_bytes(const struct batch *batch)
 {
-    const struct partitions *partitions = &batch->partitions;
-
-    return partitions->list.size + partitions->charged + partitions->borrowed +
-           partitions->spill.size;
+    return batch->partitions.spill.size;
 }

@@ -59,5 +59,4 @@ uint64_t batch_record_bytes(const struct batch *batch);
 /* Whether it can be built in about a millisecond. */
 bool batch_is_small(const struct batch *batch);
 
-/* What it holds in memory and spill files. */
-uint64_t batch_bytes(const struct batch *batch);
+uint64_t batch_spilled_bytes(const struct batch *batch);

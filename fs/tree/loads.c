@@ -29,7 +29,7 @@ static void note(void *upload, const char *message)
 static int load_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
     enum change change = CONTAINER_OF(upload->type, const struct load_upload_type, type)->change;
-    struct load_options options = {change, node->name, note, upload};
+    struct load_options options = {change, node->name, note, .context = upload};
 
     return schema_check_not_refused(upload->source.mounted, error)
                ?: load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);

@@ -18,6 +18,13 @@ struct load {
     struct error error;
 };
 
+static int first_failure(struct loading *loading, int code, struct error *error)
+{
+    TURN(&loading->grant);
+
+    return reader_first_failure(&loading->reader, code, error);
+}
+
 /* Makes a step's failure the load's own, and lets go of everything. */
 static int keep_failure(struct load *load, int r, struct error *error)
 {
@@ -26,7 +33,7 @@ static int keep_failure(struct load *load, int r, struct error *error)
     if (r >= 0)
         return 0;
     if (!load->failure) {
-        load->failure = reader_first_failure(&loading->reader, r, error);
+        load->failure = first_failure(loading, r, error);
         load->error = *error;
         load_log_end(&loading->log, true);
         error_prefix(&load->error, r, "%.*s: ", NAME_MAX, loading->reader.source.file_name);
@@ -45,7 +52,8 @@ int load_new(struct dictionary *dictionary, const struct load_options *options,
     if (!load)
         return error_memory(error);
 
-    int r = loading_open(&load->loading, dictionary, options, &load_handler, error);
+    int r = loading_open(&load->loading, dictionary, options, &load_handler, error)
+                ?: loading_check_room(&load->loading, 0, error);
 
     if (r < 0)
         return r;
@@ -61,6 +69,17 @@ void load_free(struct load *load)
     free(load);
 }
 
+static int take_bytes(struct loading *loading, struct span bytes, struct error *error)
+{
+    TURN(&loading->grant);
+    int r = reader_write(&loading->reader, bytes, error);
+    bool tight = budget_is_tight(loading->grant.budget);
+
+    if (r == 0 && (bytes.size < SMALL_WRITE || tight))
+        r = reader_flush(&loading->reader, error);
+    return r == 0 && tight ? loading_spill(loading, error) : r;
+}
+
 int load_write(struct load *load, struct span bytes, struct error *error)
 {
     int r = load->failure;
@@ -68,9 +87,9 @@ int load_write(struct load *load, struct span bytes, struct error *error)
     if (r == 0 && load->ended)
         return error_set(error, -EBADF, "the load's input has already ended");
     if (r == 0)
-        r = reader_write(&load->loading.reader, bytes, error);
-    if (r == 0 && bytes.size < SMALL_WRITE)
-        r = reader_flush(&load->loading.reader, error);
+        r = loading_check_room(&load->loading, MIN(bytes.size, COMMIT_SMALL), error);
+    if (r == 0)
+        r = take_bytes(&load->loading, bytes, error);
     return keep_failure(load, r, error);
 }
 
@@ -89,6 +108,9 @@ static int end_input(struct load *load, struct error *error)
 
     if (load->failure || load->ended)
         return load->failure;
+
+    TURN(&load->loading.grant);
+
     load->ended = true;
 
     int r = reader_end(reader, error);
@@ -109,6 +131,15 @@ int load_park(struct load *load, struct error *error)
     return keep_failure(load, r, error);
 }
 
+int load_build(struct load *load, struct error *error)
+{
+    int r = end_input(load, error);
+
+    if (r == 0)
+        r = loading_build(&load->loading, error);
+    return keep_failure(load, r, error) ?: load_park(load, error);
+}
+
 int load_commit(struct load *load, struct error *error)
 {
     int r = end_input(load, error);
@@ -121,5 +152,7 @@ int load_commit(struct load *load, struct error *error)
 
 uint64_t load_bytes(const struct load *load)
 {
-    return load->loading.bytes;
+    const struct loading *loading = &load->loading;
+
+    return grant_held(&loading->grant) + loading->spilled_bytes + commit_bytes(&loading->commit);
 }

@@ -14,11 +14,15 @@ struct load_options {
     /* Hears log lines, one at a time but on any thread: choices, skipped rows, the result. */
     void (*note)(void *context, const char *message);
     void *context;
+
+    /* Asked every few milliseconds of a commit, on any thread. True fails it with -ECANCELED. */
+    bool (*cancelled)(void *context);
+    bool single_key; /* for load_row */
 };
 
 struct load;
 
-/* Reserves the load's memory, or fails with -ENOMEM. */
+/* Takes no memory yet. Fails if the commit is bound to: see dictionary_check_room. */
 int load_new(struct dictionary *dictionary, const struct load_options *options,
              struct load **result, struct error *error);
 
@@ -32,10 +36,13 @@ int load_write(struct load *load, struct span bytes, struct error *error);
 /* Ends the input, checks the rest, and gives back the memory: for a load that waits, staged. */
 int load_park(struct load *load, struct error *error);
 
-/* Ends the input if load_park has not, and commits. */
+/* Parks the load and builds it, so that its commit only has to catch up with later changes. */
+int load_build(struct load *load, struct error *error);
+
+/* Ends the input if it has not ended, and commits. It queues for memory, and is not refused it. */
 int load_commit(struct load *load, struct error *error);
 
-/* What the load holds in memory and spill files. */
+/* What the load holds in memory and spill files, and what load_build has made. */
 uint64_t load_bytes(const struct load *load);
 
 /*
@@ -45,6 +52,6 @@ uint64_t load_bytes(const struct load *load);
 int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
              const struct span *value, struct error *error);
 
-/* Fails as load_row would for a row that cannot be read, but commits nothing. */
+/* Fails as load_row would if it came now, but commits nothing. */
 int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                    struct span value, struct error *error);

@@ -88,21 +88,24 @@ static int put_row(struct single_row *row, const struct span *key, size_t key_co
 static int take_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
                     const struct span *value, bool commit, struct error *error)
 {
-    const struct load_options options = {value ? CHANGE_ADD : CHANGE_DELETE, .file_name = "keys"};
+    const struct load_options options = {value ? CHANGE_ADD : CHANGE_DELETE, .file_name = "keys",
+                                         .single_key = true};
     struct single_row row;
     int r = loading_open(&row.loading, dictionary, &options, NULL, error);
 
     row.chunk =
         (struct chunk){.output.grant = &row.loading.grant, .scratch.grant = &row.loading.grant};
     if (r == 0) {
+        TURN(&row.loading.grant);
+
         r = put_row(&row, key, key_count, value);
         if (r < 0)
             *error = row.chunk.error;
     }
     buffer_free(&row.chunk.output);
     arena_free(&row.chunk.scratch);
-    if (r == 0 && commit)
-        r = loading_commit(&row.loading, error);
+    if (r == 0)
+        r = (commit ? loading_commit : loading_try)(&row.loading, error);
     loading_close(&row.loading);
     if (r == 0)
         return 0;

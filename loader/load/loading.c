@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "dict/catalog/commit.h"
-
 int loading_open(struct loading *loading, struct dictionary *dictionary,
                  const struct load_options *options, const struct row_handler *handler,
                  struct error *error)
@@ -16,8 +14,12 @@ int loading_open(struct loading *loading, struct dictionary *dictionary,
         .dictionary = dictionary_ref(dictionary),
         .change = options->change,
         .grant = GRANT(&engine->work),
-        .started = clock_now(),
         .log = {&loading->reader, options->note, options->context},
+        .commit = {.dictionary = dictionary,
+                   .started = clock_now(),
+                   .single_key = options->single_key,
+                   .context = loading,
+                   .cancel = {options->cancelled, options->context}},
         .reader = {.handler = handler, .pool = engine->pool},
         .schema_lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -44,10 +46,11 @@ int loading_open(struct loading *loading, struct dictionary *dictionary,
 
 static void drop_batch(struct loading *loading)
 {
+    commit_clear(&loading->commit);
     batch_free(TAKE(loading->batch));
     dictionary_counters(loading->dictionary)->loading_rows -= loading->rows;
     loading->rows = 0;
-    loading->bytes = 0;
+    loading->spilled_bytes = 0;
     grant_return_share(&loading->grant);
 }
 
@@ -104,7 +107,7 @@ int loading_batch(struct loading *loading, enum origin origin, struct error *err
 void loading_count(struct loading *loading, uint64_t rows)
 {
     loading->rows += rows;
-    loading->bytes = batch_bytes(loading->batch);
+    loading->spilled_bytes = batch_spilled_bytes(loading->batch);
     dictionary_counters(loading->dictionary)->loading_rows += rows;
 }
 
@@ -124,11 +127,29 @@ int loading_add(struct loading *loading, struct span records, uint64_t rows, str
     return r;
 }
 
-int loading_park(struct loading *loading, struct error *error)
+int loading_check_room(const struct loading *loading, size_t bytes, struct error *error)
 {
+    return loading->change == CHANGE_DELETE
+               ? 0
+               : dictionary_check_room(loading->dictionary, bytes, error);
+}
+
+int loading_spill(struct loading *loading, struct error *error)
+{
+    if (!loading->batch)
+        return 0;
+
     int r = batch_park(loading->batch, error);
 
-    loading->bytes = batch_bytes(loading->batch);
+    loading->spilled_bytes = batch_spilled_bytes(loading->batch);
+    return r;
+}
+
+int loading_park(struct loading *loading, struct error *error)
+{
+    TURN(&loading->grant);
+    int r = loading_spill(loading, error);
+
     grant_return_share(&loading->grant);
     return r;
 }
@@ -154,7 +175,7 @@ static void note_result(const struct loading *loading, const struct load_figures
     source_note(&loading->reader.source,
                 "%s %" PRIu64 " row%s in %.3f s: %" PRIu64 " duplicate%s, %" PRIu64 " skipped",
                 verbs[loading->change], figures->rows, figures->rows == 1 ? "" : "s",
-                (double)(clock_now() - loading->started) / SECOND, figures->duplicates,
+                (double)(clock_now() - loading->commit.started) / SECOND, figures->duplicates,
                 figures->duplicates == 1 ? "" : "s", figures->skipped);
 }
 
@@ -170,28 +191,37 @@ static int check_key(const struct commit *commit, struct error *error)
     return loading_refuse_key(commit->context, unfit.message, error);
 }
 
+static int prepare_commit(struct loading *loading, struct error *error)
+{
+    const struct source *source = &loading->reader.source;
+    struct commit *commit = &loading->commit;
+    TURN(&loading->grant);
+    int r = loading_batch(loading, loading->origin, error);
+
+    commit->batch = loading->batch;
+    commit->schema = source->schema;
+    commit->skipped = loading->reader.skipped;
+    if (loading->origin == ORIGIN_FILE && source_may_doubt_key(source))
+        commit->approve = check_key;
+    return r;
+}
+
+int loading_try(struct loading *loading, struct error *error)
+{
+    return prepare_commit(loading, error) ?: commit_try(&loading->commit, error);
+}
+
+int loading_build(struct loading *loading, struct error *error)
+{
+    return prepare_commit(loading, error) ?: commit_build(&loading->commit, error);
+}
+
 int loading_commit(struct loading *loading, struct error *error)
 {
-    struct commit commit = {
-        .dictionary = loading->dictionary,
-        .schema = loading->reader.source.schema,
-        .started = loading->started,
-        .skipped = loading->reader.skipped,
-        .approve = loading->origin == ORIGIN_FILE && source_may_doubt_key(&loading->reader.source)
-                       ? check_key
-                       : NULL,
-        .context = loading,
-    };
-    int r =
-        loading->change == CHANGE_DELETE ? 0 : dictionary_check_room(loading->dictionary, 0, error);
+    int r = prepare_commit(loading, error) ?: commit_publish(&loading->commit, error);
 
-    if (r == 0)
-        r = loading_batch(loading, loading->origin, error);
-    commit.batch = loading->batch;
-    if (r == 0)
-        r = commit_publish(&commit, error);
     drop_batch(loading);
     if (r == 0)
-        note_result(loading, &commit.figures);
+        note_result(loading, &loading->commit.figures);
     return r;
 }

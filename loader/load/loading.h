@@ -1,6 +1,7 @@
 /* What the stages of one load share: its dictionary, its reader and its batch. */
 #pragma once
 
+#include "dict/catalog/commit.h"
 #include "loader/load/column_map.h"
 #include "loader/load/load.h"
 #include "loader/load/load_log.h"
@@ -18,8 +19,8 @@ struct loading {
     struct dictionary *dictionary;
     enum change change;
     struct grant grant;
-    uint64_t started;
     struct load_log log;
+    struct commit commit;
 
     /* The reader's schema is the one that the files' columns have made of `original`. */
     struct reader reader;
@@ -35,7 +36,7 @@ struct loading {
     struct batch *batch; /* NULL until the first file has shown what it is */
     enum origin origin;
     uint64_t rows;
-    _Atomic uint64_t bytes; /* of the batch, which another thread may be adding to */
+    _Atomic uint64_t spilled_bytes; /* of the batch, which another thread may be adding to */
 };
 
 static inline struct loading *loading_of(struct reader *reader)
@@ -65,8 +66,18 @@ int loading_batch(struct loading *loading, enum origin origin, struct error *err
 void loading_count(struct loading *loading, uint64_t rows);
 int loading_add(struct loading *loading, struct span records, uint64_t rows, struct error *error);
 
-/* Gives back the memory, for a load that waits. */
+/* dictionary_check_room, unless the load deletes. */
+int loading_check_room(const struct loading *loading, size_t bytes, struct error *error);
+
+/* Spills the rows so far. No chunk may be under way. */
+int loading_spill(struct loading *loading, struct error *error);
+
+/* That, and gives back the share of memory, for a load that waits. */
 int loading_park(struct loading *loading, struct error *error);
+
+/* commit_try, commit_build and commit_publish. The grant must not be in a turn. */
+int loading_try(struct loading *loading, struct error *error);
+int loading_build(struct loading *loading, struct error *error);
 int loading_commit(struct loading *loading, struct error *error);
 
 /* Fails a load for its first column, which is `unfit` to be the key, and suggests another. */

@@ -116,6 +116,7 @@ static const struct row_handler handler = {
 static int join_start(struct join *join, struct error *error)
 {
     struct source *source = &join->reader.source;
+    TURN(&join->grant);
     int r = reader_set_name(&join->reader, span_of(join->options.file_name), error);
 
     if (r == 0)
@@ -179,6 +180,8 @@ static int first_failure(struct join *join, int r, struct error *error)
 
 int join_write(struct join *join, struct span bytes, struct error *error)
 {
+    TURN(&join->grant);
+
     return first_failure(join, reader_write(&join->reader, bytes, error), error);
 }
 
@@ -210,7 +213,14 @@ int join_set_version(struct join *join, struct version *version, struct error *e
 
 int join_end(struct join *join, struct error *error)
 {
+    TURN(&join->grant);
+
     return first_failure(join, reader_end(&join->reader, error), error);
+}
+
+size_t join_bytes(const struct join *join)
+{
+    return grant_held(&join->grant);
 }
 
 const struct join_counts *join_counts(const struct join *join)

@@ -65,4 +65,7 @@ int join_set_version(struct join *join, struct version *version, struct error *e
 /* Answers the rest. */
 int join_end(struct join *join, struct error *error);
 
+/* The memory that it holds. */
+size_t join_bytes(const struct join *join);
+
 const struct join_counts *join_counts(const struct join *join);

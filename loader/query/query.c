@@ -120,6 +120,11 @@ uint64_t query_size(const struct query *query)
     return query->answer.size;
 }
 
+uint64_t query_bytes(const struct query *query)
+{
+    return query->answer.size + (query->join ? join_bytes(query->join) : 0);
+}
+
 int query_read(const struct query *query, uint64_t offset, size_t size, struct buffer *out,
                struct error *error)
 {

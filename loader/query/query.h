@@ -32,3 +32,6 @@ uint64_t query_size(const struct query *query);
 /* Appends up to `size` bytes of the answer; fewer only at its end. */
 int query_read(const struct query *query, uint64_t offset, size_t size, struct buffer *out,
                struct error *error);
+
+/* What it holds in memory and spill files. */
+uint64_t query_bytes(const struct query *query);

@@ -172,13 +172,18 @@ int parse_pool_new(struct reader *reader, const struct file_table *table,
     return 0;
 }
 
+void parse_pool_trim(struct parse_pool *parsers)
+{
+    for (size_t i = 0; i < parsers->depth; i++)
+        chunk_free(parsers, &parsers->chunks[i]);
+}
+
 void parse_pool_free(struct parse_pool *parsers)
 {
     if (!parsers)
         return;
     pipeline_free(parsers->pipeline);
-    for (size_t i = 0; i < parsers->depth; i++)
-        chunk_free(parsers, &parsers->chunks[i]);
+    parse_pool_trim(parsers);
     free(parsers);
 }
 

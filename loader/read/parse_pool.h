@@ -19,3 +19,6 @@ int parse_pool_submit(struct parse_pool *parsers, struct buffer *text, size_t si
 
 /* Returns when all that was submitted has been delivered. */
 int parse_pool_drain(struct parse_pool *parsers, struct error *error);
+
+/* Frees the chunks of a pool that has been drained. */
+void parse_pool_trim(struct parse_pool *parsers);

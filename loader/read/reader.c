@@ -17,9 +17,20 @@ int reader_set_name(struct reader *reader, struct span name, struct error *error
 int reader_write(struct reader *reader, struct span bytes, struct error *error)
 {
     sink_chooser *first = reader->handler->open_snapshot ? bundle_choose : decompress_choose;
+    const struct budget *budget = reader->source.grant->budget;
+
+    if (bytes.size > 0 && budget_is_overdrawn(budget))
+        return error_memory(error);
+
     int r = reader->sink ? 0 : sink_peek(reader, first, &reader->sink, error);
 
-    return r < 0 ? r : sink_write(reader->sink, bytes, error);
+    if (r == 0)
+        r = sink_write(reader->sink, bytes, error);
+    if (r < 0 || !reader->text)
+        return r;
+    if (budget_is_tight(budget))
+        return text_sink_trim(reader->text, error);
+    return budget_is_crowded(budget) ? reader_flush(reader, error) : 0;
 }
 
 int reader_flush(struct reader *reader, struct error *error)

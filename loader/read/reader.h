@@ -51,6 +51,10 @@ struct reader {
 /* Copies the name of the file that is about to be read. */
 int reader_set_name(struct reader *reader, struct span name, struct error *error);
 
+/*
+ * Call it in the grant's turn. What it keeps afterwards cannot queue for memory, so it gives back
+ * its buffers while that is tight, and refuses more bytes once it is overdrawn.
+ */
 int reader_write(struct reader *reader, struct span bytes, struct error *error);
 
 /* Returns once every whole row so far has been delivered, unless the format is still undecided. */

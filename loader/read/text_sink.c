@@ -191,6 +191,22 @@ int text_sink_flush(struct text_sink *text, bool paused, struct error *error)
     return r < 0 ? r : parse_pool_drain(text->parsers, error);
 }
 
+int text_sink_trim(struct text_sink *text, struct error *error)
+{
+    struct buffer smaller = {.grant = text->pending.grant};
+    int r = text_sink_flush(text, false, error);
+
+    if (r < 0 || !text->parsers)
+        return r;
+    parse_pool_trim(text->parsers);
+    if (text->pending.size < LONG_ROW && buffer_reserve(&smaller, text->pending.size + 1)) {
+        buffer_put(&smaller, buffer_span(&text->pending));
+        buffer_free(&text->pending);
+        text->pending = smaller;
+    }
+    return 0;
+}
+
 static int text_end(struct sink *sink, struct error *error)
 {
     struct text_sink *text = CONTAINER_OF(sink, struct text_sink, sink);

@@ -164,7 +164,7 @@ static inline void fixture_note(void *log, const char *message)
 static inline struct load *fixture_begin(struct fixture *fixture, enum change change,
                                          const char *name)
 {
-    const struct load_options options = {change, name, fixture_note, &fixture->log};
+    const struct load_options options = {change, name, fixture_note, .context = &fixture->log};
     struct load *load = NULL;
 
     fixture_require(load_new(fixture->dictionary, &options, &load, &fixture->error) == 0);

@@ -43,12 +43,20 @@ wrapped = {
   ],
 }
 
+golden = '-DGOLDEN="@0@"'.format(meson.project_source_root() / 'tests/golden')
+
 foreach name : unit_tests
   wraps = []
   foreach function : wrapped.get(name, [])
     wraps += '-Wl,--wrap=' + function
   endforeach
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [loader, names, cmocka], link_args: wraps)
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    c_args: golden,
+    dependencies: [loader, names, cmocka],
+    link_args: wraps,
+  )
   test(name, program, suite: 'unit', timeout: 300)
 endforeach
 
@@ -57,7 +65,7 @@ endforeach
 read_path = executable(
   'test_read_path',
   'test_read_path.c',
-  c_args: '-DGOLDEN="@0@"'.format(meson.project_source_root() / 'tests/golden'),
+  c_args: golden,
   link_whole: [loader_read_library, dict_read_library],
   link_args: [
     '-Wl,--wrap=pthread_create,--wrap=pthread_mutex_lock,--wrap=thrd_create',

@@ -259,7 +259,7 @@ static void ranges_that_overtake_a_load_are_in_its_index(UNUSED void **state)
         struct probe probe;
         struct hit hit;
 
-        assert_done(probe_parse(version->schema, &spelt, &scratch, &probe, error), *error);
+        assert_int_equal(probe_parse(version->schema, &spelt, &scratch, &probe), 0);
         assert_done(version_lookup(version, &probe, 1, &hit, error), *error);
         assert_int_equal(hit_value(&hit, 0, &scratch).number, point >= 15 && point < 20 ? 2 : 1);
     }

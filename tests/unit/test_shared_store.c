@@ -133,18 +133,10 @@ static void assert_hosts_agree(void)
 static void changes_of_both_hosts_take_effect_in_one_order(UNUSED void **state)
 {
     static const struct step steps[] = {
-        ADD("a", 0, 9000, 9),
-        ADD("b", 0, 3, 5),
-        ADD("b", 2, 3, 6),
-        ADD("a", 5000, 9000, 10),
-        DELETE("a", 7, 50),
-        CHOWN("a", 5),
-        CHOWN("b", 6),
-        ADD("c", 0, 1, 1),
-        RENAME("a", "b"),
-        REPLACE("c", 5, 5, 5),
-        SCHEMA("b", "min_rows 3\n"),
-        DROP("c"),
+        ADD("a", 0, 9000, 9),  ADD("b", 0, 3, 5),           ADD("a", 5000, 9000, 10),
+        ADD("b", 2, 3, 6),     DELETE("a", 7, 50),          CHOWN("a", 5),
+        CHOWN("b", 6),         ADD("c", 0, 1, 1),           RENAME("a", "b"),
+        REPLACE("c", 5, 5, 5), SCHEMA("b", "min_rows 3\n"), DROP("c"),
     };
     uint64_t expected[ARRAY_SIZE(steps) + 1];
 

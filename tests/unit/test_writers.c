@@ -3,6 +3,7 @@
 
 #include "dict/catalog/catalog_private.h"
 #include "dict/catalog/edit.h"
+#include "loader/query/query.h"
 #include "tests/unit/script.h"
 
 #define WRITERS 32
@@ -206,6 +207,53 @@ static void with_all_memory_taken_a_crowd_of_writers_loses_nothing(UNUSED void *
     grant_release(&others, others.used);
 }
 
+/* As `split -n r/200` writes them: every file is open, and each gets a little at a time. */
+static void two_hundred_loads_and_queries_share_the_least_memory(UNUSED void **state)
+{
+    enum {
+        FILES = 200,
+        WRITES = 24,
+        LINES = 300
+    };
+    CLEANUP(fixture_free) struct fixture fixture = fixture_open(16 * MIB, 2, "columns k v\n");
+    CLEANUP(buffer_free) struct buffer text = {.data = NULL};
+    struct budget *work = &catalog_engine(fixture.catalog)->work;
+    struct error *error = &fixture.error;
+    struct load *loads[FILES];
+    struct query *queries[FILES];
+    uint64_t key = 0;
+
+    for (size_t i = 0; i < FILES; i++)
+        loads[i] = fixture_begin(&fixture, CHANGE_ADD, "a.noheader.tsv");
+    assert_int_equal(work->used + work->shared, 0);
+    for (size_t i = 0; i < (size_t)FILES * WRITES; i++) {
+        buffer_clear(&text);
+        for (size_t line = 0; line < LINES; line++)
+            buffer_printf(&text, "%" PRIu64 "\tvalue\n", key++);
+        assert_done(load_write(loads[i % FILES], buffer_span(&text), error), *error);
+    }
+    for (size_t i = 0; i < FILES; i++) {
+        assert_done(load_commit(loads[i], error), *error);
+        load_free(loads[i]);
+    }
+
+    buffer_clear(&text);
+    for (size_t line = 0; line < LINES; line++)
+        buffer_printf(&text, "%" PRIu64 "\n", --key);
+    for (size_t i = 0; i < FILES; i++)
+        assert_done(
+            query_new(fixture.dictionary, "q.hits", (struct query_log){NULL}, &queries[i], error),
+            *error);
+    for (size_t i = 0; i < (size_t)FILES * WRITES; i++)
+        assert_done(query_write(queries[i % FILES], buffer_span(&text), error), *error);
+    for (size_t i = 0; i < FILES; i++) {
+        assert_done(query_end(queries[i], error), *error);
+        assert_int_equal(query_size(queries[i]), WRITES * (text.size + LINES * strlen("\tvalue")));
+        query_free(queries[i]);
+    }
+    assert_true(work->peak <= work->limit);
+}
+
 static void *play_in_thread(void *fixture)
 {
     return fixture_play(fixture, &(struct step)ADD("d", 1, 20000, 20)) == 0 ? fixture : NULL;
@@ -374,6 +422,7 @@ int main(void)
         WITH_STORE(writers_of_different_dictionaries_share_one_sync),
         WITH_STORE(a_write_that_the_disk_refuses_does_not_fail_its_group),
         cmocka_unit_test(with_all_memory_taken_a_crowd_of_writers_loses_nothing),
+        cmocka_unit_test(two_hundred_loads_and_queries_share_the_least_memory),
         WITH_STORE(nobody_waits_for_a_large_load),
         WITH_STORE(a_failed_compaction_is_tried_until_it_works),
         WITH_STORE(a_slow_edit_does_not_hold_up_the_compactor),
