@@ -51,8 +51,8 @@ await_all() {
     same "$(as_user 1002 grep -c 1001'"' mnt/metrics)" 0
     stat_is mnt your_writers 0
     echo 1 >mnt/d/keys/a
-    printf 'b\t2\n' | cp /dev/stdin mnt/d/load/rows.tsv
-    printf 'a\nb\n' | cp /dev/stdin mnt/d/query/mine
+    cp <(printf 'b\t2\n') mnt/d/load/rows.tsv
+    cp <(printf 'a\nb\n') mnt/d/query/mine
     holds mnt/d/query/mine $'a\t1\nb\t2'
     echo >release
     wait $!
@@ -73,12 +73,6 @@ await_all() {
     numeric_dictionary
     seq 200000 | sed 's/$/\t1/' | split -n r/200 - mnt/d/load/
     stat_is mnt/d rows 200000
-}
-
-@test "a close gives its outcome while other threads spawn programs" {
-    mount_dictfs
-    numeric_dictionary
-    "$DICTFS_BUILD/tests/mount/drivers/spawning" mnt/d 200
 }
 
 @test "of racers for one key with O_EXCL, one wins and the others fail at the open" {

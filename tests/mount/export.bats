@@ -67,6 +67,7 @@ same_rows() {
     rsync -a mnt/numbers/export/ copy
     same_rows copy/rows.tsv numbers.tsv
     same "$(tail -n 2 mnt/numbers/export/rows.jsonl)" "$(tail -n 2 copy/rows.jsonl)"
+    same "$(python3 -c 'print(len(open("mnt/numbers/export/rows.tsv").read()))')" "$size"
     echo longer than it was >mnt/numbers/keys/1
     same "$(stat -c %s mnt/numbers/export/rows.tsv)" "$((size + 11))"
     rm mnt/numbers/keys/{2,3}

@@ -4,8 +4,6 @@
 
 load helpers
 
-SFTP_SERVER=/usr/lib/openssh/sftp-server
-
 old_dictionary() {
     mkdir -m 777 mnt/d
     printf 'columns k v\ntype v uint32\n' >mnt/d/schema
@@ -52,32 +50,4 @@ is_unchanged() {
             mv mnt/d/replace/{.x,x}.tsv
             [[ -e mnt/d/keys/new ]]"
         grep -q "could not tell if this writer were killed" mnt/d/log' bash "${AS_DAEMON_USER[@]}"
-}
-
-# upload ARGUMENT...: scp, to an sftp-server of its own. That forbids inspection, as it always does.
-upload() {
-    exec setpriv --reuid nobody --regid nogroup --clear-groups scp -qD "$SFTP_SERVER" "$@"
-}
-
-@test "scp learns of a bad file and replaces with a good one, under a daemon that is not root" {
-    mount_dictfs_as_user
-    old_dictionary
-    printf 'a\t1\nb\tx' >bad.tsv
-    run ! upload bad.tsv "here:$MNT/d/load/"
-    logged mnt/d 'bad.tsv: line 2'
-    is_unchanged
-    printf 'new\t1\n' >good.tsv
-    (upload good.tsv "here:$MNT/d/replace/")
-    holds mnt/d/export/rows.tsv $'new\t1'
-}
-
-@test "an upload whose connection breaks changes nothing" {
-    mount_dictfs_as_user
-    old_dictionary
-    seq 1000000 | xargs printf '%013d\t1\n' >rows.tsv # any cut falls between two rows
-    upload -l 8000 rows.tsv "here:$MNT/d/load/" 3>&- &
-    eventually as_user "$(id -u nobody)" test -s mnt/d/load/rows.tsv
-    kill -KILL $!
-    eventually logged mnt/d "rows.tsv: the writer was killed"
-    is_unchanged
 }

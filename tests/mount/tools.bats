@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Editors, rsync, rm and bind mounts do in the mount what their users expect.
+# shellcheck disable=SC2016 # the quoted scripts are for sed
 
 load helpers
 
