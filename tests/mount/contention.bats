@@ -149,3 +149,20 @@ await_all() {
     bash -ec 'for _ in {1..900}; do exec {fd}</dev/null; done
         { echo -n 1; echo 2; } >mnt/d/keys/5; [[ $(<mnt/d/keys/5) == 12 ]]'
 }
+
+@test "first lookups in one folder reach the daemon side by side" {
+    local first second status=0
+    mount_dictfs
+    numeric_dictionary
+    cd mnt/d/keys
+    touch . # so that the kernel has the folder's attributes, and asks for nothing but the names
+    kill -STOP "$DAEMON"
+    [[ ! -e 1 ]] 3>&- &
+    first=$!
+    [[ ! -e 2 ]] 3>&- &
+    second=$!
+    eventually awaits_daemon $first && eventually awaits_daemon $second || status=1
+    kill -CONT "$DAEMON"
+    await_all $first $second
+    ((status == 0))
+}

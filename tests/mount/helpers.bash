@@ -83,6 +83,11 @@ has_exited() {
     [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"
 }
 
+# awaits_daemon PID: the kernel has sent that process's request, which is not answered yet.
+awaits_daemon() {
+    grep -q request_wait "/proc/$1/wchan"
+}
+
 daemon_has_settled() {
     has_exited "$DAEMON" || [[ $(stat_of "$MNT" pid) == "$DAEMON" ]]
 }
