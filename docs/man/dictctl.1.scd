@@ -8,7 +8,7 @@ dictctl - load, join, list and check dictfs dictionaries
 
 *dictctl load* [*--replace*] [_OPTION_...] _DIR_ [_FILE_|_URL_...]
 
-*dictctl join* _DIR_ [*--on* _COLUMN_] [*--delimiter* _X_] [*--header* | *--no-header*] [_FILE_]
+*dictctl join* _DIR_ [*--on* _COLUMN_] [_OPTION_...] [_FILE_]
 
 *dictctl ls* _MOUNTPOINT_
 
@@ -42,7 +42,12 @@ dictionary's folder. Every command takes *--help* and *--version*.
 	*--on* gives the key's column, by name or by number from 1; repeat it for a
 	key of several columns. *--delimiter* takes a character, tab, space or none.
 	The first row is a header if it names the key's column, unless *--header* or
-	*--no-header* says.
+	*--no-header* says. In JSON, *--on* names a field, such as http.ip.
+
+	*--values* _A,B_ appends only those columns, and *--prefix* _TEXT_ goes
+	before their names. *--default* _TEXT_ is what a miss gets. *--hits* and
+	*--misses* keep only those rows. *--output-delimiter* _X_ writes all cells
+	with another delimiter. _DIR_ may be a snapshot.
 
 *ls*
 	Lists a mount's dictionaries with their rows, memory and last load.

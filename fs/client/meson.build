@@ -1,13 +1,13 @@
 dictctl_sources = files(
+  '../base/machine.c',
   'check.c',
   'client.c',
   'command.c',
-  'feed.c',
   'get.c',
   'join.c',
-  'layout.c',
   'ls.c',
   'main.c',
+  'stream.c',
 )
 dictctl_dependencies = [library, loader, names]
 

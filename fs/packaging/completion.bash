@@ -22,7 +22,8 @@ _dictfs() {
 _dictctl() {
     local word=$2
     local -A flags=([load]='--replace --schema --run --if-changed --members --name --timeout'
-        [join]='--on --delimiter --header --no-header')
+        [join]='--on --delimiter --header --no-header --values --prefix --default --hits --misses
+            --output-delimiter')
 
     if ((COMP_CWORD == 1)); then
         _dictfs_offer 'check get join load ls --help --version' "$word"

@@ -102,6 +102,50 @@ nothing_is_left() {
     joins $'DEm1\n' $'DEm1m"Germany"' --delimiter m
 }
 
+@test "join reads whatever a load does" {
+    local answer=$'order,code,name\n17,DE,Germany'
+    joins $'sep=,\norder,code\n17,DE\n' "$answer"
+    joins $'Orders of May\n\norder,code\n17,DE\n' "$answer"
+    joins $'# orders\norder,code\n17,DE\n' "$answer" --on code
+    joins $'"n"\t"code"\n"17"\t"DE"\n' $'"n"\t"code"\tname\n"17"\t"DE"\tGermany'
+    printf 'order,code\r\n17,DE\r\n' >orders.csv
+    for filter in gzip zstd xz bzip2 'iconv -t UTF-16'; do
+        same "$($filter <orders.csv | dictctl join mnt/countries)" "$answer"
+    done
+}
+
+@test "join chooses its values, rows and delimiter" {
+    printf 'code,name,calling\nDE,Germany,49\n' >mnt/calls.csv
+    printf 'n;code\n1,5;DE\n2;XX\n' >in.csv
+    holds <(dictctl join mnt/calls in.csv --values calling,name --prefix to_ --default -) \
+        $'n;code;to_calling;to_name\n1,5;DE;49;Germany\n2;XX;-;-'
+    holds <(dictctl join mnt/calls in.csv --hits --output-delimiter ,) \
+        $'n,code,name,calling\n"1,5",DE,Germany,49'
+    holds <(dictctl join mnt/calls in.csv --misses --output-delimiter tab) $'n\tcode\n2\tXX'
+    exits 2 'the nearest is "calling"' dictctl join mnt/calls in.csv --values caling
+    exits 2 'not both' dictctl join mnt/calls in.csv --hits --misses
+    exits 2 'output delimiter' dictctl join mnt/calls in.csv --output-delimiter none
+}
+
+@test "join adds fields to JSON Lines, by a nested key" {
+    joins $'{"to":{"land":"DE"}}\n{"to":1}\n' \
+        $'{"to":{"land":"DE"},"to_name":"Germany"}\n{"to":1,"to_name":null}' --on to.land --prefix to_
+}
+
+@test "join answers from a snapshot, with no daemon" {
+    cp mnt/countries/export/snapshot.dict countries.dict
+    unmount_dictfs
+    same "$(echo DE,1 | dictctl join countries.dict)" DE,1,Germany
+}
+
+@test "join warns when most keys do not parse, and ends quietly with its reader" {
+    mkdir mnt/hosts
+    printf 'columns address\ntype address ip\n' >mnt/hosts/schema
+    echo ::1 >mnt/hosts/load/a
+    exits 0 '2 of 2 keys' dictctl join mnt/hosts <<<$'GET,::1\nPUT,::1'
+    same "$({ yes DE | dictctl join mnt/countries 2>&4 | head -n 1; } 4>&1 2>/dev/null)" $'DE\tGermany'
+}
+
 @test "join refuses what it cannot place" {
     printf 'n,to\n1,DE\n2,DE,3\n' >wide.csv
     printf 'DE,1\n"KR,2\n' >open.csv
