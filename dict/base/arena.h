@@ -38,6 +38,14 @@ static inline void *arena_alloc(struct arena *arena, size_t size)
     return arena->next - size;
 }
 
+/* Takes back the last `size` bytes of the latest allocation. */
+static inline void arena_give_back(struct arena *arena, size_t size)
+{
+    arena->next -= size;
+    arena->left += size;
+    arena->used -= size;
+}
+
 static inline char *arena_copy(struct arena *arena, struct span bytes)
 {
     char *copy = arena_alloc(arena, bytes.size);

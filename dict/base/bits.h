@@ -51,6 +51,40 @@ static inline char *bits_append(struct buffer *out, uint64_t bits)
 /* The most bytes that varint_write takes. */
 #define VARINT_MOST 19
 
+/* Writes a stream from its start, and may overwrite 8 bytes past its end. */
+struct bit_writer {
+    char *next;
+    uint64_t pending;
+    unsigned pending_bits; /* below 8 */
+};
+
+ALWAYS_INLINE void bits_put_short(struct bit_writer *writer, uint64_t value, unsigned width)
+{
+    unsigned bits = writer->pending_bits + width;
+
+    writer->pending |= value << writer->pending_bits;
+    store64(writer->next, writer->pending);
+    writer->next += bits / 8;
+    writer->pending >>= bits / 8 * 8;
+    writer->pending_bits = bits % 8;
+}
+
+/* `value` must fit in `width` bits, of which there may be 0 to 64. */
+ALWAYS_INLINE void bits_put(struct bit_writer *writer, uint64_t value, unsigned width)
+{
+    if (UNLIKELY(width >= BITS_PER_LOAD)) {
+        bits_put_short(writer, (uint32_t)value, 32);
+        value >>= 32;
+        width -= 32;
+    }
+    bits_put_short(writer, value, width);
+}
+
+static inline char *bits_end(const struct bit_writer *writer)
+{
+    return writer->next + (writer->pending_bits > 0);
+}
+
 /* Seven bits a byte, the low ones first; the top bit says that more follow. Returns the end. */
 static inline char *varint_write(char *out, uint128_t value)
 {

@@ -17,6 +17,9 @@ enum cell_kind {
     CELL_KINDS,
 };
 
+/* Inside a shard a kind may have this bit too, until the run's codebook has decoded the cell. */
+#define CELL_CODED 8U
+
 struct cell {
     union {
         uint64_t number;
@@ -44,12 +47,12 @@ static inline struct cell cell_bytes(enum cell_kind kind, struct span bytes)
 
 static inline bool cell_has_number(struct cell cell)
 {
-    return cell.kind == CELL_NUMBER || cell.kind == CELL_JSON_NUMBER;
+    return cell.kind % CELL_CODED == CELL_NUMBER || cell.kind % CELL_CODED == CELL_JSON_NUMBER;
 }
 
 static inline bool cell_has_bytes(struct cell cell)
 {
-    return cell.kind >= CELL_BYTES;
+    return cell.kind % CELL_CODED >= CELL_BYTES;
 }
 
 static inline struct span cell_span(struct cell cell)

@@ -116,6 +116,12 @@ ALWAYS_INLINE char *copy_short(char *to, struct span from)
     return to;
 }
 
+/* Starts to fetch a cache line. The address is a guess, and need not be in any object. */
+ALWAYS_INLINE void prefetch(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* load16, store16 and so on: little-endian integers at any alignment. */
 #define DEFINE_LOAD_STORE(bits)                                    \
     static inline uint##bits##_t load##bits(const void *from)      \

@@ -22,6 +22,7 @@ struct shared_build {
     struct task task;
     const struct build *build;
     struct batch *batch;
+    struct amount all;
     struct fold_rules rules;
     size_t builder_memory;
     struct fold_limits limits;
@@ -94,6 +95,16 @@ static int fold_region(struct builder *builder, const struct partitions *from, s
     return r;
 }
 
+static int write_region(struct builder *builder, struct region region, struct error *error)
+{
+    struct run_writer *writer = &builder->shared->writer;
+    double kept = (double)builder->fold.rows.count / (double)builder->rows_folded;
+
+    if (writer->trainer)
+        writer->expected_rows = (uint64_t)(kept * (double)builder->shared->all.rows);
+    return run_writer_add(writer, &builder->packer, &builder->fold.rows, region, error);
+}
+
 static int pack_region(struct builder *builder, struct region region, struct error *error)
 {
     struct shared_build *shared = builder->shared;
@@ -103,8 +114,7 @@ static int pack_region(struct builder *builder, struct region region, struct err
         rows_remove_deleted(&builder->fold.rows);
 
     if (build->mode == BUILD_UNRESOLVED)
-        return run_writer_add(&shared->writer, &builder->packer, &builder->fold.rows, region,
-                              error);
+        return write_region(builder, region, error);
 
     struct resolving how = {
         .change = shared->batch->change,
@@ -119,12 +129,22 @@ static int pack_region(struct builder *builder, struct region region, struct err
     if (r != 0 || build->mode == BUILD_TRIAL)
         return r;
     tally_add(&builder->tally, &tally);
-    return run_writer_add(&shared->writer, &builder->packer, &builder->fold.rows, region, error);
+    return write_region(builder, region, error);
 }
 
 static int split_records(void *context, struct span records, struct error *error)
 {
     return partitions_add(context, records, error);
+}
+
+/* After a split, a part may fit if it is only a little too large, or if it may be all one key's. */
+static bool may_fit(const struct builder *builder, const struct partitions *from,
+                    struct amount amount, unsigned bits)
+{
+    if (from == &builder->shared->batch->partitions)
+        return amount.rows == 1;
+    return bits == 1 || amount.rows <= 2 ||
+           amount.rows == partitions_amount(from, from->region).rows;
 }
 
 static int build_region(struct builder *builder, const struct partitions *from,
@@ -139,9 +159,7 @@ static int build_region(struct builder *builder, const struct partitions *from,
     if (cancel_check(builder->shared->build->cancel, error) < 0)
         return -ECANCELED;
 
-    /* A region that is only a little too large may fit all the same. */
-    if (bits == 0 || region.depth == ADDRESS_BITS || amount.rows == 1 ||
-        (bits == 1 && from != &builder->shared->batch->partitions)) {
+    if (bits == 0 || region.depth == ADDRESS_BITS || may_fit(builder, from, amount, bits)) {
         r = fold_region(builder, from, region, amount.rows, error);
         if (r == 0)
             r = pack_region(builder, region, error);
@@ -212,8 +230,40 @@ static void work(struct task *task)
     builder_free(&builder);
 }
 
+/* A builder whose rows only go to the trainer, and count for nothing. */
+static int rehearse(void *context, struct error *error)
+{
+    struct shared_build *shared = context;
+    uint32_t half = 1U << (shared->depth - 1);
+    struct builder builder;
+    int r = 0;
+
+    builder_init(&builder, shared);
+    for (uint32_t i = 0; r == 0 && i < 2 * half; i++)
+        r = build_region(&builder, &shared->batch->partitions,
+                         (struct region){i % half << 1 | (i < half), shared->depth}, error);
+    builder_free(&builder);
+    return r;
+}
+
+static int choose_codebook(struct shared_build *shared, struct error *error)
+{
+    struct rehearsal rehearsal = {
+        .width = shared->rules.width,
+        .memory = batch_memory(shared->batch),
+        .grant = shared->batch->grant,
+        .version = shared->build->below,
+        .pass = rehearse,
+        .context = shared,
+    };
+
+    if (shared->all.rows < FEWEST_CODED_ROWS || shared->build->mode == BUILD_TRIAL)
+        return 0;
+    return run_writer_learn(&shared->writer, &rehearsal, error);
+}
+
 /* Sizes the builders and their regions, and returns how many builders to use. */
-static unsigned plan(struct shared_build *shared, const struct pool *pool, struct amount all)
+static unsigned plan(struct shared_build *shared, const struct pool *pool)
 {
     size_t memory = batch_memory(shared->batch);
     size_t builders = CLAMP(memory / LEAST_BUILDER_MEMORY, 1, pool_threads(pool));
@@ -221,18 +271,17 @@ static unsigned plan(struct shared_build *shared, const struct pool *pool, struc
     shared->builder_memory = memory / builders;
     shared->limits = fold_limits(shared->builder_memory, shared->rules.width);
 
-    unsigned bits = bits_to_fit(all, 1, shared->limits);
+    unsigned bits = bits_to_fit(shared->all, 1, shared->limits);
 
     shared->depth = MIN(1 + bits, shared->batch->partitions.bits);
     return (unsigned)MIN(builders, (size_t)1 << MIN(bits, ADDRESS_BITS));
 }
 
 /* Splitting in memory matters more than keeping the batch there, which is read only once. */
-static int make_room(const struct shared_build *shared, struct amount all, unsigned builders,
-                     struct error *error)
+static int make_room(const struct shared_build *shared, unsigned builders, struct error *error)
 {
     struct batch *batch = shared->batch;
-    size_t wanted = builders * (3 * all.bytes >> shared->depth);
+    size_t wanted = builders * (3 * shared->all.bytes >> shared->depth);
 
     if (wanted <= batch_memory(batch) / 8 || batch->partitions.borrowed == 0)
         return 0;
@@ -246,19 +295,21 @@ int build_run(const struct build *build, struct built *built, struct error *erro
 {
     struct batch *batch = build->batch;
     const struct build_context *context = batch->context;
-    struct amount all = partitions_amount(&batch->partitions, batch->partitions.region);
     struct shared_build shared = {
         .task.run = work,
         .batch = batch,
+        .all = partitions_amount(&batch->partitions, batch->partitions.region),
         .rules = batch_rules(batch, build->schema),
         .build = build,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    unsigned builders = plan(&shared, context->pool, all);
+    unsigned builders = plan(&shared, context->pool);
     int r = run_writer_init(&shared.writer, context, batch->seed, build->overdraw, error);
 
     if (r == 0)
-        r = make_room(&shared, all, builders, error);
+        r = make_room(&shared, builders, error);
+    if (r == 0)
+        r = choose_codebook(&shared, error);
     if (r == 0) {
         pool_offer(context->pool, &shared.task, builders - 1);
         work(&shared.task);

@@ -226,7 +226,7 @@ static int compact_region(struct compacting *compacting, struct region region, s
 
     if (!size.any)
         return 0;
-    if (region.depth == ADDRESS_BITS || (region.depth > 0 && fits)) {
+    if (region.depth == ADDRESS_BITS || fits) {
         r = compact_shard(compacting, region, size.rows, error);
         if (r != FOLD_FULL)
             return r;
@@ -237,8 +237,33 @@ static int compact_region(struct compacting *compacting, struct region region, s
     return r;
 }
 
-/* What the new run leaves dead below it: what its parts did, less what the compaction has dropped.
- */
+static int compact_all(void *context, struct error *error)
+{
+    int r = compact_region(context, (struct region){1, 1}, error);
+
+    return r != 0 ? r : compact_region(context, (struct region){0, 1}, error);
+}
+
+static int choose_codebook(struct compacting *compacting, size_t memory, struct error *error)
+{
+    const struct compaction *compaction = compacting->compaction;
+    struct rehearsal rehearsal = {
+        .width = compacting->rules.width,
+        .memory = memory,
+        .grant = compaction->grant,
+        .version = compaction->version,
+        .replaced_runs = compaction->run_count,
+        .pass = compact_all,
+        .context = compacting,
+    };
+    uint64_t rows =
+        MIN(estimate(compacting, (struct region){0, 0}).rows, compaction->version->rows);
+
+    compacting->writer.expected_rows = rows;
+    return rows < FEWEST_CODED_ROWS ? 0 : run_writer_learn(&compacting->writer, &rehearsal, error);
+}
+
+/* What the new run leaves dead below it: what its parts did, less what has been dropped. */
 static uint64_t dead_bytes_left(const struct compacting *compacting)
 {
     const struct compaction *compaction = compacting->compaction;
@@ -259,7 +284,8 @@ static uint64_t dead_bytes_left(const struct compacting *compacting)
 int compact_runs(const struct compaction *compaction, struct run **run, struct error *error)
 {
     const struct version *version = compaction->version;
-    size_t width = version->schema->value_count;
+    size_t width = version->schema->value_count,
+           memory = MAX(compaction->grant->share, GRANT_LEAST);
     CLEANUP(freep) struct source *sources = calloc(compaction->run_count, sizeof(*sources));
     struct compacting compacting = {
         .compaction = compaction,
@@ -267,7 +293,7 @@ int compact_runs(const struct compaction *compaction, struct run **run, struct e
         .scratch.grant = compaction->grant,
         .distinct = version_sizes(version).stored_rows == version->rows,
         .rules = {.schema = version->schema, .width = width},
-        .limits = fold_limits(MAX(compaction->grant->share, GRANT_LEAST), width),
+        .limits = fold_limits(memory, width),
     };
 
     if (!sources)
@@ -283,7 +309,9 @@ int compact_runs(const struct compaction *compaction, struct run **run, struct e
                             compaction->overdraw, error);
 
     if (r == 0)
-        r = compact_region(&compacting, (struct region){0, 0}, error);
+        r = choose_codebook(&compacting, memory, error);
+    if (r == 0)
+        r = compact_all(&compacting, error);
     if (r == 0)
         r = version_check(version, error);
     if (r == 0)

@@ -57,7 +57,7 @@ int fold_reset(struct fold *fold, const struct fold_rules *rules, size_t expecte
 
 struct fold_limits fold_limits(size_t memory, size_t width)
 {
-    /* Two thirds for the arrays; the bytes are held twice, folded and packed. */
+    /* Two thirds for the arrays; the bytes are held as folded, coded and packed. */
     return (struct fold_limits){
         .rows = CLAMP(memory / 3 * 2 / (rows_row_size(width) + ROW_EXTRA), 8, MOST_ROWS),
         .bytes = MIN(memory / 6, MOST_BYTES),

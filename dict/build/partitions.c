@@ -256,12 +256,14 @@ int partitions_add(struct partitions *partitions, struct span records, struct er
 {
     struct partition *list = partition_at(partitions, 0);
     const uint64_t seed = partitions->seed;
-    const unsigned depth = partitions->region.depth;
+    const unsigned depth = partitions->region.depth, parts_depth = depth + partitions->bits;
     const size_t mask = partition_count(partitions) - 1;
 
     for (const char *at = records.data, *end = at + records.size; at < end;) {
         struct record record = record_read(at);
-        struct partition *partition = &list[address_of_key(record.key, seed) >> depth & mask];
+        uint32_t address = address_to_depth(word_of(record.key, seed),
+                                            record.key.kind != CELL_NUMBER, seed, parts_depth);
+        struct partition *partition = &list[address >> depth & mask];
         size_t size = (size_t)(record.end - at);
 
         if (UNLIKELY(size > (uintptr_t)partition->end - (uintptr_t)partition->next)) {

@@ -5,9 +5,10 @@
 /* Fewer keys than this are not worth a search in stages. */
 #define FEWEST_STAGED 4
 
-static int search_for_shard(struct run *run, uint32_t address, const struct shard **shard,
+static int search_for_shard(struct run *run, uint64_t word, bool text, const struct shard **shard,
                             struct error *error)
 {
+    uint32_t address = address_of(word, text, run->context.seed);
     struct region slot = {address & run->address_mask, bit_width(run->address_mask)};
     struct overlap overlap = run_overlap(run, (struct region){address, ADDRESS_BITS});
     size_t index;
@@ -31,23 +32,40 @@ static int search_for_shard(struct run *run, uint32_t address, const struct shar
     return r;
 }
 
-ALWAYS_INLINE int shard_at(struct run *run, uint32_t address, const struct shard **shard,
-                           struct error *error)
+/* What takes a key to its shard, copied from a run so that a loop can keep it in registers. */
+struct router {
+    struct run *run;
+    const struct shard *_Atomic *by_address;
+    uint64_t seed;
+    uint32_t mask;
+    unsigned depth;
+};
+
+ALWAYS_INLINE struct router router_of(struct run *run)
 {
+    return (struct router){run, run->by_address, run->context.seed, run->address_mask,
+                           bit_width(run->address_mask)};
+}
+
+ALWAYS_INLINE int route(const struct router *router, uint64_t word, bool text,
+                        const struct shard **shard, struct error *error)
+{
+    uint32_t address = address_to_depth(word, text, router->seed, router->depth);
+
     *shard =
-        atomic_load_explicit(&run->by_address[address & run->address_mask], memory_order_acquire);
-    return LIKELY(*shard) ? 0 : search_for_shard(run, address, shard, error);
+        atomic_load_explicit(&router->by_address[address & router->mask], memory_order_acquire);
+    return LIKELY(*shard) ? 0 : search_for_shard(router->run, word, text, shard, error);
 }
 
 static int find_one(struct run *const *runs, size_t run_count, struct cell key, struct hit *hit,
                     struct error *error)
 {
-    uint64_t seed = runs[0]->context.seed, word = word_of(key, seed);
-    uint32_t address = address_of(word, key.kind != CELL_NUMBER, seed);
+    uint64_t word = word_of(key, runs[0]->context.seed);
 
     for (size_t i = 0; i < run_count && !hit->shard; i++) {
+        const struct router router = router_of(runs[i]);
         const struct shard *shard;
-        int r = shard_at(runs[i], address, &shard, error);
+        int r = route(&router, word, key.kind != CELL_NUMBER, &shard, error);
 
         if (UNLIKELY(r < 0))
             return r;
@@ -86,9 +104,10 @@ ALWAYS_INLINE int find_kind(struct run *const *runs, size_t run_count, struct sh
     search->count = taken;
 
     for (size_t run = 0; run < run_count && search->count > 0; run++) {
+        const struct router router = router_of(runs[run]);
+
         for (size_t i = 0, left = search->count; i < left; i++) {
-            int r = shard_at(runs[run], address_of(search->words[i], text, seed),
-                             &search->shards[i], error);
+            int r = route(&router, search->words[i], text, &search->shards[i], error);
 
             if (UNLIKELY(r < 0))
                 return r;

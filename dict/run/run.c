@@ -1,4 +1,5 @@
 /* Opens a run and its shards. The list of shards is read in place, so opening is quick. */
+#include "dict/coding/codebook.h"
 #include "dict/run/run_layout.h"
 #include "dict/run/run_private.h"
 
@@ -9,6 +10,7 @@ static void run_free(struct run *run)
 {
     for (size_t i = 0; i < run->attachment_count; i++)
         image_unref(run->attachments[i].image);
+    codebook_free(run->context.codebook);
     shard_pool_free(&run->descriptors);
     free((void *)run->by_address);
     free((void *)run->shards);
@@ -237,17 +239,38 @@ size_t run_shard_count(const struct run *run)
     return run->shard_count;
 }
 
+static int open_codebook(struct run *run, struct error *error)
+{
+    struct image *image = run_attachment(run, ATTACHMENT_CODEBOOK);
+    struct codebook *opened, *none = NULL;
+
+    if (!image || run->context.codebook)
+        return 0;
+    image_read_ahead(image, image_bytes(image));
+
+    int r = codebook_open(image_bytes(image), &opened);
+
+    if (r == -ENOMEM)
+        return error_memory(error);
+    if (r < 0)
+        return image_damaged(image, "its codebook does not match its checksum", error);
+    if (!atomic_compare_exchange_strong(&run->context.codebook, &none, opened))
+        codebook_free(opened);
+    return 0;
+}
+
 static int open_shard(struct run *run, size_t index, const struct shard **shard,
                       struct error *error)
 {
     struct shard_entry entry = run_entry(run, index);
     const struct shard *first = NULL;
     struct region region;
+    int r = open_codebook(run, error);
 
+    if (r < 0)
+        return r;
     image_read_ahead(run->image, entry.bytes);
-
-    int r = shard_open(entry.bytes, &run->context, &run->descriptors, shard, &region);
-
+    r = shard_open(entry.bytes, &run->context, &run->descriptors, shard, &region);
     if (r == -ENOMEM)
         return error_memory(error);
     if (r < 0 || shard_stated_checksum(entry.bytes.data) != entry.checksum ||

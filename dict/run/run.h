@@ -10,9 +10,10 @@
 
 /* These values are stored. */
 enum attachment_kind {
-    ATTACHMENT_RANGES = 1,  /* the index of its ranges */
-    ATTACHMENT_SORTED = 3,  /* its rows in the order of a column; one for each such column */
-    ATTACHMENT_LENGTHS = 4, /* the lengths of its domains or prefixes */
+    ATTACHMENT_RANGES = 1,   /* the index of its ranges */
+    ATTACHMENT_CODEBOOK = 2, /* what its shards need to be decoded */
+    ATTACHMENT_SORTED = 3,   /* its rows in the order of a column; one for each such column */
+    ATTACHMENT_LENGTHS = 4,  /* the lengths of its domains or prefixes */
     ATTACHMENT_KINDS_END,
 };
 

@@ -3,8 +3,6 @@
 
 #include "dict/base/limit.h"
 
-#define MOST_DEPTH 17
-
 /* A shard has at least five rows for every bucket, and fewer than 2^32 rows. */
 #define MOST_BUCKET_BITS 30
 
@@ -15,7 +13,7 @@ static struct bucket bucket_at(const struct format1 *shard, size_t number)
 
 static void read_head(struct unpacker *in, struct format1 *shard, struct region *region)
 {
-    in->failed |= !region_unpack(unpack_varint(in, (2U << MOST_DEPTH) - 1), region);
+    in->failed |= !region_unpack(unpack_varint(in, (2U << SHALLOW_DEPTH) - 1), region);
     shard->ending = region->ending;
     shard->shard.depth = (uint8_t)region->depth;
     shard->shard.rows = (uint32_t)unpack_varint(in, UINT32_MAX);
@@ -65,7 +63,7 @@ static bool read_body(struct unpacker *in, struct format1 *shard)
     uint32_t position = (uint32_t)shard->high_bits + shard->mark_bits;
 
     if (is_text(shard))
-        list_read(in, &shard->keys);
+        format1_list_read(in, &shard->keys);
     for (size_t slot = 0; slot < shard->shard.slot_count; slot++) {
         struct coding coding;
 

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "dict/shard/coding.h"
+#include "dict/shard/format1_coding.h"
 #include "dict/shard/kind.h"
 
 #define TAG_BITS 8

@@ -7,7 +7,7 @@
  * until its page is found, so only prefetches that stand side by side look for their pages at once.
  */
 #include "dict/shard/format1.h"
-#include "dict/shard/tags.h"
+#include "dict/shard/format1_tags.h"
 
 /* About as many pages as a CPU can look for at once. */
 #define BURST ((size_t)6)
@@ -37,7 +37,9 @@ ALWAYS_INLINE void find_place(struct seeker *seeker, uint64_t word, bool text)
 {
     const struct format1 *shard = seeker->shard;
     struct spread spread = format1_spread(shard);
-    struct place place = text ? place_of_text(&spread, word) : place_of_number(&spread, word);
+    uint32_t text_bucket = (uint32_t)(word >> 16) & ((1U << shard->bucket_bits) - 1);
+    struct place place =
+        text ? (struct place){word >> 56, text_bucket} : place_of_number(&spread, word);
     uint64_t above = place.remainder - shard->least;
 
     /* Rotating turns a stray low bit into a high one, which no row has. */
@@ -73,8 +75,8 @@ ALWAYS_INLINE uint32_t match_remainder(const struct seeker *seeker, uint32_t row
         return MIN(row, bucket.end);
     }
     do {
-        struct matches matches =
-            tags_match(seeker->start + (row - bucket.first), seeker->skip, (uint8_t)seeker->kept);
+        struct matches matches = bit_tags_match(seeker->start + (row - bucket.first), seeker->skip,
+                                                (uint8_t)seeker->kept);
 
         matches.bits &=
             (UINT64_C(1) << (MIN(bucket.end - row, matches.looked_at) << matches.shift)) - 1;

@@ -9,8 +9,11 @@
 /* Zeros at a shard's end, so that wide loads stay inside it. */
 #define SHARD_PADDING 24
 
+/* Format 2 stores these values. */
 enum shard_kind_id {
-    SHARD_FORMAT1,
+    SHARD_FORMAT1 = 0,
+    SHARD_GROUPED = 1,
+    SHARD_DENSE = 2,
     SHARD_EMPTY,
 };
 
@@ -43,7 +46,7 @@ struct shard_kind {
                      size_t stride);
 };
 
-extern const struct shard_kind shard_format1;
+extern const struct shard_kind shard_format1, shard_grouped, shard_dense;
 
 /* Room for a descriptor, at the start of a cache line; or NULL. */
 void *shard_allocate(struct shard_pool *pool, size_t size);

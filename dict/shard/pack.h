@@ -1,14 +1,18 @@
 /* Packing rows into a shard. */
 #pragma once
 
+#include "dict/coding/cell_set.h"
+#include "dict/coding/encoder.h"
 #include "dict/shard/address.h"
-#include "dict/shard/coding.h"
 #include "dict/shard/rows.h"
 
 /* Room to work in, kept from shard to shard. */
 struct packer {
-    struct coder coder;
     struct buffer arrays;
+    struct buffer layouts;
+    struct cell_set distinct;
+    struct buffer entries, codes;
+    struct arena coded;
     struct buffer out;
 };
 
@@ -23,6 +27,9 @@ struct packed {
 void packer_init(struct packer *packer, struct grant *grant);
 void packer_free(struct packer *packer);
 
-/* Takes one or more rows of the region, with distinct keys, and spoils their values. */
+/*
+ * Takes one or more rows of the region, with distinct keys, and spoils their cells. The encoder may
+ * be NULL. Fails with -ENOMEM.
+ */
 int pack(struct packer *packer, struct rows *rows, struct region region, uint64_t seed,
-         struct packed *packed);
+         const struct encoder *encoder, struct packed *packed);

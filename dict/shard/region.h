@@ -7,7 +7,8 @@
 
 #include "dict/base/util.h"
 
-#define ADDRESS_BITS 17
+/* Enough for a run of 1e13 rows in shards of the usual size. */
+#define ADDRESS_BITS 31
 
 struct region {
     uint32_t ending;
@@ -39,7 +40,7 @@ static inline uint32_t region_pack(struct region region)
 
 static inline bool region_unpack(uint64_t packed, struct region *region)
 {
-    if (packed < 2 || packed >= 2U << ADDRESS_BITS)
+    if (packed < 2 || packed >= UINT64_C(2) << ADDRESS_BITS)
         return false;
     region->depth = bit_width(packed) - 1;
     region->ending = (uint32_t)packed ^ 1U << region->depth;

@@ -1,7 +1,9 @@
-#include "dict/shard/kind.h"
+#include "dict/shard/format2.h"
 
 static const struct shard_kind *const kinds[SHARD_EMPTY] = {
     [SHARD_FORMAT1] = &shard_format1,
+    [SHARD_GROUPED] = &shard_grouped,
+    [SHARD_DENSE] = &shard_dense,
 };
 
 const struct shard shard_empty = {.kind = SHARD_EMPTY};
@@ -27,7 +29,10 @@ int shard_open(struct span bytes, const struct shard_context *context, struct sh
     if (bytes.size < SHARD_PREFIX + SHARD_PADDING || shard_stated_size(bytes.data) != bytes.size ||
         shard_stated_checksum(bytes.data) != shard_checksum(bytes))
         return -EBADMSG;
-    return shard_format1.open(bytes, context, pool, result, region);
+
+    unsigned kind = bytes.data[HEAD_ZERO] ? SHARD_FORMAT1 : (uint8_t)bytes.data[HEAD_KIND];
+
+    return kind < SHARD_EMPTY ? kinds[kind]->open(bytes, context, pool, result, region) : -EBADMSG;
 }
 
 static void find_in_kind(const struct shard_search *all, unsigned kind)
@@ -103,19 +108,33 @@ uint8_t hit_mark(const struct hit *hit)
     return kinds[hit->shard->kind]->mark(hit);
 }
 
-struct cell hit_value(const struct hit *hit, size_t slot, UNUSED struct arena *scratch)
+static struct cell decode(const struct shard *shard, size_t slot, struct cell coded,
+                          struct arena *scratch)
 {
-    return kinds[hit->shard->kind]->value(hit, slot);
+    return column_decode(codebook_column(shard->context->codebook, COLUMN_OF_SLOT(slot)), coded,
+                         scratch);
+}
+
+struct cell hit_value(const struct hit *hit, size_t slot, struct arena *scratch)
+{
+    struct cell cell = kinds[hit->shard->kind]->value(hit, slot);
+
+    return cell.kind & CELL_CODED ? decode(hit->shard, slot, cell, scratch) : cell;
 }
 
 void hits_values(const struct hit *hits, size_t count, size_t slot, struct cell *cells,
-                 size_t stride, UNUSED struct arena *scratch)
+                 size_t stride, struct arena *scratch)
 {
-    for (size_t done = 0; done < count;)
-        done += hits[done].shard
-                    ? kinds[hits[done].shard->kind]->values(hits + done, count - done, slot,
-                                                            cells + done * stride, stride)
-                    : 1;
+    for (size_t i = 0; i < count;) {
+        const struct shard *shard = hits[i].shard;
+
+        i += shard
+                 ? kinds[shard->kind]->values(hits + i, count - i, slot, cells + i * stride, stride)
+                 : 1;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (hits[i].shard && cells[i * stride].kind & CELL_CODED)
+            cells[i * stride] = decode(hits[i].shard, slot, cells[i * stride], scratch);
 }
 
 uint64_t hit_weight(const struct hit *hit)

@@ -17,7 +17,7 @@
 /* What the shards of a run share. */
 struct shard_context {
     uint64_t seed;
-    const struct codebook *codebook; /* or NULL */
+    struct codebook *_Atomic codebook; /* NULL if there is none, or until a shard is opened */
 };
 
 /* The start of an open shard's descriptor; its kind knows the rest. */

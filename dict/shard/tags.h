@@ -1,68 +1,50 @@
-/* Comparing one tag with a bucket's tags, many at a time. */
+/* Comparing one tag with 16 at once. In the result, bit i is set if tag i matches. */
 #pragma once
 
-#include "dict/base/bits.h"
+#include "dict/base/util.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
-/* Of the tags looked at, those that match: tag i does if bit i << shift of `bits` is set. */
-struct matches {
-    uint64_t bits;
-    unsigned looked_at;
-    unsigned shift;
-};
+#define TAGS_AT_ONCE 16
 
 /*
- * Seven 8-bit tags in a word. After the XOR a match is a zero byte, the only kind whose top bit
- * stays clear when 0x7f is added to its low bits.
+ * After the XOR a match is a zero byte, the only kind whose top bit stays clear when 0x7f is added
+ * to its low bits. The product gathers those top bits.
  */
-ALWAYS_INLINE struct matches tags_match_portable(const char *stream, uint64_t bit, uint8_t tag)
+ALWAYS_INLINE unsigned tags_match_eight(const char *tags, uint8_t tag)
 {
-    const uint64_t ones = UINT64_C(0x01010101010101), low = ones * 0x7f;
-    uint64_t differ = bits_get(stream, bit, 56) ^ ones * tag;
+    const uint64_t ones = UINT64_C(0x0101010101010101), low = ones * 0x7f;
+    uint64_t differ = load64(tags) ^ ones * tag;
+    uint64_t equal = ~(((differ & low) + low) | differ) >> 7 & ones;
 
-    return (struct matches){~(((differ & low) + low) | differ) >> 7 & ones, 7, 3};
+    return (unsigned)(equal * UINT64_C(0x0102040810204080) >> 56);
 }
 
+ALWAYS_INLINE unsigned tags_match_portable(const char *tags, uint8_t tag)
+{
+    return tags_match_eight(tags, tag) | tags_match_eight(tags + 8, tag) << 8;
+}
+
+ALWAYS_INLINE unsigned tags_match(const char *tags, uint8_t tag)
+{
 #ifdef __SSE2__
-/* Sixteen 8-bit tags. They may start anywhere in a byte, so two loads are shifted into line. */
-ALWAYS_INLINE struct matches tags_match(const char *stream, uint64_t bit, uint8_t tag)
-{
-    const char *at = stream + bit / 8;
-    int skip = (int)(bit % 8);
-    __m128i low = _mm_srl_epi64(_mm_loadu_si128((const void *)at), _mm_cvtsi32_si128(skip));
-    __m128i high =
-        _mm_sll_epi64(_mm_loadu_si128((const void *)(at + 1)), _mm_cvtsi32_si128(8 - skip));
-    __m128i equal = _mm_cmpeq_epi8(_mm_or_si128(low, high), _mm_set1_epi8((char)tag));
-
-    return (struct matches){(unsigned)_mm_movemask_epi8(equal), 16, 0};
-}
+    return (unsigned)_mm_movemask_epi8(
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)tags), _mm_set1_epi8((char)tag)));
 #else
-#define tags_match tags_match_portable
+    return tags_match_portable(tags, tag);
 #endif
+}
 
-/*
- * The same trick for tags of 0 to 7 bits, which dense ids have. Such a tag is a whole remainder, so
- * at most one matches: returns its number, or at least `count`.
- */
-ALWAYS_INLINE uint32_t tags_find_narrow(const char *stream, uint64_t bit, unsigned width,
-                                        uint32_t count, uint8_t tag)
+/* The index of the first tag from `index` up to `end` that matches, or `end`. */
+ALWAYS_INLINE uint32_t tags_find(const char *tags, uint32_t index, uint32_t end, uint8_t tag)
 {
-    /* For each width, the low bits of eight tags. */
-    static const uint64_t lows[8] = {0,          0xff,        0x5555,        0x249249,
-                                     0x11111111, 0x842108421, 0x41041041041, 0x2040810204081};
-    uint64_t ones = lows[width], tops = ones << width >> 1, below = tops - ones;
+    for (; index < end; index += TAGS_AT_ONCE) {
+        unsigned matches = tags_match(tags + index, tag);
 
-    if (width == 0)
-        return 0;
-    for (uint32_t done = 0; done < count; done += 8, bit += 8 * (uint64_t)width) {
-        uint64_t differ = bits_get(stream, bit, 56) ^ ones * tag;
-        uint64_t equal = ~(((differ & below) + below) | differ) & tops;
-
-        if (equal)
-            return done + (uint32_t)__builtin_ctzll(equal) / width;
+        if (matches)
+            return MIN(index + (uint32_t)__builtin_ctz(matches), end);
     }
-    return count;
+    return end;
 }

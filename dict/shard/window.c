@@ -15,11 +15,6 @@ struct sample {
     size_t count;
 };
 
-static struct cell cell_at(const struct selection *column, size_t i)
-{
-    return column->cells[i * column->stride];
-}
-
 static unsigned window_bits(const struct window *window)
 {
     return bit_width(window_code(window, window->most));
@@ -37,13 +32,13 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 }
 
 /* The tightest window around the numbers of a kind from `low` to `high`. */
-static struct window fit(const struct selection *column, enum cell_kind kind, uint64_t low,
+static struct window fit(struct column_cells column, enum cell_kind kind, uint64_t low,
                          uint64_t high)
 {
     struct window window = {.kind = kind, .least = UINT64_MAX};
 
-    for (size_t i = 0; i < column->count; i++) {
-        struct cell cell = cell_at(column, i);
+    for (size_t i = 0; i < column.count; i++) {
+        struct cell cell = *column_cell(column, i);
 
         if (cell.kind == kind && cell.number - low <= high - low) {
             window.least = MIN(window.least, cell.number);
@@ -51,20 +46,20 @@ static struct window fit(const struct selection *column, enum cell_kind kind, ui
             window.count++;
         }
     }
-    for (size_t i = 0; i < column->count && window.step != 1; i++)
-        if (window_holds(&window, cell_at(column, i)))
+    for (size_t i = 0; i < column.count && window.step != 1; i++)
+        if (window_holds(&window, *column_cell(column, i)))
             window.step =
-                greatest_common_divisor(cell_at(column, i).number - window.least, window.step);
+                greatest_common_divisor(column_cell(column, i)->number - window.least, window.step);
     window.step = MAX(window.step, 1);
     return window;
 }
 
-static struct sample take_sample(const struct selection *column, enum cell_kind kind)
+static struct sample take_sample(struct column_cells column, enum cell_kind kind)
 {
     struct sample sample = {.count = 0};
 
     for (size_t i = 0; i < SAMPLE_SIZE; i++) {
-        struct cell cell = cell_at(column, i * column->count / SAMPLE_SIZE);
+        struct cell cell = *column_cell(column, i * column.count / SAMPLE_SIZE);
         size_t at = sample.count;
 
         if (cell.kind != kind)
@@ -89,7 +84,7 @@ static bool few_are_different(const struct sample *sample)
     return single <= sample->count / 8;
 }
 
-static struct window leave_out_strays(const struct selection *column, struct window all,
+static struct window leave_out_strays(struct column_cells column, struct window all,
                                       const struct sample *sample)
 {
     uint64_t low = sample->numbers[1], high = sample->numbers[sample->count - 2];
@@ -100,10 +95,10 @@ static struct window leave_out_strays(const struct selection *column, struct win
     uint64_t margin = 4 * (high - low);
     struct window usual =
         fit(column, all.kind, low - MIN(margin, low), high + MIN(margin, UINT64_MAX - high));
-    size_t cost = column->count * (window_bits(&usual) + 1) +
+    size_t cost = column.count * (window_bits(&usual) + 1) +
                   (all.count - usual.count) * (bit_width(all.most) + ENTRY_BITS);
 
-    return cost < column->count * window_bits(&all) ? usual : all;
+    return cost < column.count * window_bits(&all) ? usual : all;
 }
 
 /* Every row pays for the window's width, so it is not worth having for a minority. */
@@ -115,19 +110,32 @@ static bool pays(const struct window *window, size_t rows)
     return window->count >= rows / 8 && rows * window_bits(window) <= as_entries;
 }
 
-struct window window_choose(const struct selection *column)
+/* The kind of number that most of a sample has; null if it has none. */
+static enum cell_kind commonest_kind(struct column_cells column)
+{
+    uint8_t counts[2 * CELL_CODED] = {0};
+    enum cell_kind best = CELL_NULL;
+
+    for (size_t i = 0; i < SAMPLE_SIZE; i++) {
+        struct cell cell = *column_cell(column, i * column.count / SAMPLE_SIZE);
+
+        if (cell_has_number(cell) && ++counts[cell.kind] > counts[best])
+            best = cell.kind;
+    }
+    return best;
+}
+
+struct window window_choose(struct column_cells column)
 {
     const struct window none = {.step = 1};
-    size_t first = 0;
+    enum cell_kind kind = commonest_kind(column);
 
-    while (first < column->count && !cell_has_number(cell_at(column, first)))
-        first++;
-    if (first == column->count)
+    if (kind == CELL_NULL)
         return none;
 
-    struct window window = fit(column, cell_at(column, first).kind, 0, UINT64_MAX);
+    struct window window = fit(column, kind, 0, UINT64_MAX);
 
-    if (column->count >= 2 * (size_t)SAMPLE_SIZE && window_bits(&window) > 4) {
+    if (column.count >= 2 * (size_t)SAMPLE_SIZE && window_bits(&window) > 4) {
         struct sample sample = take_sample(column, window.kind);
 
         if (sample.count >= SAMPLE_SIZE / 4) {
@@ -137,8 +145,8 @@ struct window window_choose(const struct selection *column)
         }
     }
 
-    bool leaves_codes = window_code(&window, window.most) <= UINT64_MAX - column->count;
+    bool leaves_codes = window_code(&window, window.most) <= UINT64_MAX - column.count;
 
-    return window.count == column->count || (leaves_codes && pays(&window, column->count)) ? window
-                                                                                           : none;
+    return window.count == column.count || (leaves_codes && pays(&window, column.count)) ? window
+                                                                                         : none;
 }

@@ -1,7 +1,19 @@
 /* Choosing which of a column's numbers to store as offsets from their minimum. */
 #pragma once
 
-#include "dict/shard/list.h"
+#include "dict/base/cell.h"
+
+/* One column of an array of rows. */
+struct column_cells {
+    struct cell *first;
+    size_t stride;
+    size_t count;
+};
+
+ALWAYS_INLINE struct cell *column_cell(struct column_cells cells, size_t row)
+{
+    return &cells.first[row * cells.stride];
+}
 
 struct window {
     enum cell_kind kind;
@@ -10,7 +22,7 @@ struct window {
     size_t count;  /* of the cells inside; 0 if there is no window */
 };
 
-struct window window_choose(const struct selection *column);
+struct window window_choose(struct column_cells column);
 
 static inline bool window_holds(const struct window *window, struct cell cell)
 {

@@ -196,7 +196,8 @@ static int keys_remove(struct request *request, struct node *folder, const char 
     return r < 0 ? request_refuse(request, folder, r, "cannot remove a row: %s", error.message) : 0;
 }
 
-static int set_row(const struct node *folder, const char *name, struct span value, struct error *error)
+static int set_row(const struct node *folder, const char *name, struct span value,
+                   struct error *error)
 {
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(key_path_free) struct key_path path = {0};
@@ -236,14 +237,18 @@ static bool keys_is_temporary(const char *name, int flags, mode_t mode)
 {
     return temporary_is_vims(name, flags) ||
            (temporary_is_mkstemps(flags, mode) &&
-            (name[0] == '.' || fnmatch("sed??????", name, 0) == 0 || fnmatch("tmp????????", name, 0) == 0));
+            (name[0] == '.' || fnmatch("sed??????", name, 0) == 0 ||
+             fnmatch("tmp????????", name, 0) == 0));
 }
 
 /* A miss is not cached beside temporary files, since it could hide one from its user. */
-static int keys_lookup(struct request *request, struct node *folder, const char *name, struct entry *entry)
+static int keys_lookup(struct request *request, struct node *folder, const char *name,
+                       struct entry *entry)
 {
     bool has_temporaries = folder->mounted->temporaries;
-    int r = has_temporaries && strlen(name) <= NAME_MAX ? uploads_lookup(request, folder, name, entry) : 0;
+    int r = has_temporaries && strlen(name) <= NAME_MAX
+                ? uploads_lookup(request, folder, name, entry)
+                : 0;
 
     if (r < 0 || entry->node)
         return r;

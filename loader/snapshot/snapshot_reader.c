@@ -10,6 +10,7 @@
 
 #include "dict/base/limit.h"
 #include "dict/build/record.h"
+#include "dict/coding/codebook.h"
 #include "dict/run/run_layout.h"
 
 /* Records go to the batch about this many bytes at a time. */
@@ -33,7 +34,12 @@ struct snapshot_reader {
     uint64_t digest; /* of the image so far, or in format 1 of all shards so far */
     uint64_t rows;
 
+    struct buffer *codebooks;  /* by entry: the bytes of those that a run still needs */
+    struct codebook *codebook; /* of the run that is being read; or NULL */
+    size_t codebook_entry;
+
     struct cell cells[LIMIT_COLUMNS + 1]; /* a key's parts, then a row's values */
+    struct arena decoded;
     struct buffer records;
 };
 
@@ -48,8 +54,10 @@ static int read_values(struct snapshot_reader *reader, const struct hit *hit, st
 
     for (size_t slot = 0; slot < reader->header.schema->value_count; slot++) {
         const struct column *column = reader->header.schema->slots[slot];
-        struct cell cell = reader->cells[slot] = hit_value(hit, slot, NULL);
+        struct cell cell = reader->cells[slot] = hit_value(hit, slot, &reader->decoded);
 
+        if (reader->decoded.failed)
+            return error_memory(error);
         if (!column_accepts(column, cell))
             return damaged(reader, "a value does not fit its schema", error);
         if (column->merge)
@@ -81,10 +89,12 @@ static int read_rows(struct snapshot_reader *reader, const struct shard *shard, 
     struct cell key;
     struct hit hit;
 
-    while (shard_next(&cursor, &key, &hit, 1, NULL)) {
+    for (; shard_next(&cursor, &key, &hit, 1, &reader->decoded); arena_clear(&reader->decoded)) {
         uint8_t mark = hit_mark(&hit);
         size_t width = mark & MARK_DELETED ? 0 : reader->header.schema->value_count;
 
+        if (reader->decoded.failed)
+            return error_memory(error);
         if (!key_split(reader->header.schema, key, reader->cells))
             return damaged(reader, "a key does not fit its schema", error);
 
@@ -131,11 +141,42 @@ static int want_padding(struct snapshot_reader *reader, struct error *error)
     return want(reader, snapshot_align(reader->offset) - reader->offset, take_padding, error);
 }
 
+static int open_codebook(struct snapshot_reader *reader, struct error *error)
+{
+    codebook_free(TAKE(reader->codebook));
+    reader->codebook_entry = reader->entry->first;
+
+    int r =
+        codebook_open(buffer_span(&reader->codebooks[reader->codebook_entry]), &reader->codebook);
+
+    if (r == -ENOMEM)
+        return error_memory(error);
+    return r < 0 ? damaged(reader, "a codebook does not match its checksum", error) : 0;
+}
+
+/* Keeps its bytes only if a later run shares them. */
+static void close_codebook(struct snapshot_reader *reader)
+{
+    const struct snapshot_header *header = &reader->header;
+
+    if (!reader->codebook)
+        return;
+    codebook_free(TAKE(reader->codebook));
+    for (size_t i = reader->next_entry; i < header->entry_count; i++)
+        if (header->entries[i].kind == ATTACHMENT_CODEBOOK &&
+            header->entries[i].first == reader->codebook_entry)
+            return;
+    buffer_free(&reader->codebooks[reader->codebook_entry]);
+}
+
 static int take_attachment_checksum(struct snapshot_reader *reader, struct error *error)
 {
     if (load64(reader->piece.data) != reader->digest)
         return damaged(reader, "an attachment does not match its checksum", error);
-    return want_padding(reader, error);
+
+    int r = reader->entry->kind == ATTACHMENT_CODEBOOK ? open_codebook(reader, error) : 0;
+
+    return r < 0 ? r : want_padding(reader, error);
 }
 
 static int want_block(struct snapshot_reader *reader, struct error *error)
@@ -150,6 +191,14 @@ static int want_block(struct snapshot_reader *reader, struct error *error)
 static int take_block(struct snapshot_reader *reader, struct error *error)
 {
     reader->digest = snapshot_blocks_checksum(reader->digest, buffer_span(&reader->piece));
+    if (reader->entry->kind == ATTACHMENT_CODEBOOK) {
+        struct buffer *codebook = &reader->codebooks[reader->entry->first];
+
+        codebook->grant = reader->piece.grant;
+        buffer_put(codebook, buffer_span(&reader->piece));
+        if (codebook->failed)
+            return error_memory(error);
+    }
     drop_piece(reader);
     return want_block(reader, error);
 }
@@ -193,13 +242,14 @@ static int take_run_tail(struct snapshot_reader *reader, struct error *error)
 
         digest += shard_term(load64(entry + RUN_ENTRY_OFFSET), load64(entry + RUN_ENTRY_CHECKSUM));
     }
+    close_codebook(reader);
     return digest == reader->digest ? want_padding(reader, error) : wrong_shards(reader, error);
 }
 
 static int take_shard(struct snapshot_reader *reader, struct error *error)
 {
     CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
-    struct shard_context context = {.seed = reader->header.seed};
+    struct shard_context context = {reader->header.seed, reader->codebook};
     uint64_t checksum = shard_stated_checksum(reader->piece.data);
     const struct shard *shard;
     struct region region;
@@ -242,6 +292,11 @@ static int want_image(struct snapshot_reader *reader, struct error *error)
             reader->digest = entry->offset;
             return want_block(reader, error);
         }
+
+        int r = entry->kind == ATTACHMENT_CODEBOOK ? open_codebook(reader, error) : 0;
+
+        if (r < 0)
+            return r;
     }
     reader->stage = NULL;
     return 0;
@@ -262,8 +317,10 @@ static int take_header(struct snapshot_reader *reader, struct error *error)
 
     if (r < 0)
         return r;
-    if (reader->header.format > 1)
-        return want_padding(reader, error);
+    if (reader->header.format > 1) {
+        reader->codebooks = calloc(reader->header.entry_count + 1, sizeof(*reader->codebooks));
+        return reader->codebooks ? want_padding(reader, error) : error_memory(error);
+    }
     drop_piece(reader);
     reader->shards_left = reader->header.shards;
     return want_shard(reader, error);
@@ -287,7 +344,7 @@ int snapshot_reader_new(struct batch *batch, struct grant *grant, struct snapsho
     reader->row_limit = limit_row_size(grant->budget->limit);
     reader->stage = take_header_prefix;
     reader->wanted = SNAPSHOT_AT_SCHEMA;
-    reader->piece.grant = reader->records.grant = grant;
+    reader->piece.grant = reader->records.grant = reader->decoded.grant = grant;
     *result = reader;
     return 0;
 }
@@ -296,9 +353,14 @@ void snapshot_reader_free(struct snapshot_reader *reader)
 {
     if (!reader)
         return;
-    snapshot_header_free(&reader->header);
     buffer_free(&reader->piece);
     buffer_free(&reader->records);
+    arena_free(&reader->decoded);
+    codebook_free(reader->codebook);
+    for (size_t i = 0; reader->codebooks && i < reader->header.entry_count; i++)
+        buffer_free(&reader->codebooks[i]);
+    free(reader->codebooks);
+    snapshot_header_free(&reader->header);
     free(reader);
 }
 

@@ -37,7 +37,7 @@ static struct victim victim_of(struct fixture *fixture, const char *name)
     return victim;
 }
 
-/* The file of the last image of the dictionary "a". */
+/* The last image of the dictionary "a" that has a file. */
 static struct victim victim_image(struct fixture *fixture)
 {
     size_t count;
@@ -48,8 +48,10 @@ static struct victim victim_image(struct fixture *fixture)
         manifest++;
 
     const struct manifest_version *version = (*manifest)->versions[0];
-    uint64_t id = image_file_id(version->images[version->image_count - 1].image);
+    uint64_t id = 0;
 
+    for (size_t i = version->image_count; id == 0 && i-- > 0;)
+        id = image_file_id(version->images[i].image);
     assert_int_not_equal(id, 0);
     return victim_of(fixture, image_name(id).text);
 }
@@ -192,7 +194,7 @@ static void a_run_cut_while_it_is_served_gives_eio_for_good(void **state)
 {
     struct fixture *fixture = *state;
 
-    PLAY(fixture, ADD("a", 0, 500, 200));
+    PLAY(fixture, ADD("a", 0, 100, 1000));
 
     CLEANUP(victim_free) struct victim victim = victim_image(fixture);
     struct random random = random_start();

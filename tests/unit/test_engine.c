@@ -140,7 +140,7 @@ static void keys_that_all_collide_read_back(void **state UNUSED)
 {
     enum {
         ROWS = 70000,
-        BUCKET_BITS = 13
+        BUCKET_BITS = 14
     };
     struct fixture fixture = fixture_open(256 * MIB, 2, SETTINGS);
     struct spread spread = {dictionary_seed(fixture.dictionary), {0, ADDRESS_BITS}, BUCKET_BITS};
@@ -261,7 +261,8 @@ static void a_run_without_shards_is_refused(void **state UNUSED)
     uint64_t offset;
 
     store64(footer + sizeof(footer) - 8, XXH3_64bits_withSeed(footer, sizeof(footer) - 8, 0));
-    assert_int_equal(image_new(catalog_engine(fixture.catalog)->build.images, false, &image, &error), 0);
+    assert_int_equal(
+        image_new(catalog_engine(fixture.catalog)->build.images, false, &image, &error), 0);
     assert_int_equal(image_append(image, (struct span){footer, sizeof(footer)}, &offset, &error),
                      0);
     assert_int_equal(image_seal(image, &error), 0);

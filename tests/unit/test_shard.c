@@ -1,4 +1,5 @@
-#include "dict/shard/format1.h"
+#include "dict/base/cpu.h"
+#include "dict/shard/grouped.h"
 #include "dict/shard/pack.h"
 #include "dict/shard/tags.h"
 #include "tests/unit/check.h"
@@ -31,7 +32,7 @@ static double round_trip(size_t count, value_maker *make, uint64_t argument)
         rows.values[row] = make(row, argument);
     }
     packer_init(&packer, NULL);
-    assert_int_equal(pack(&packer, &rows, all_numbers, 7, &packed), 0);
+    assert_int_equal(pack(&packer, &rows, all_numbers, 7, NULL, &packed), 0);
     assert_int_equal(shard_open(packed.bytes, &context, &pool, &shard, &region), 0);
 
     for (struct shard_cursor cursor = {.shard = shard}; shard_next(&cursor, &key, &hit, 1, NULL);
@@ -45,7 +46,7 @@ static double round_trip(size_t count, value_maker *make, uint64_t argument)
     }
     assert_int_equal(seen, count);
 
-    double bits = 8 * (double)packed.value_bytes / (double)count - format1_of(shard)->mark_bits;
+    double bits = 8 * (double)packed.value_bytes / (double)count - format2_of(shard)->mark_bits;
 
     packer_free(&packer);
     rows_free(&rows);
@@ -145,41 +146,128 @@ static void a_place_gives_back_its_number(void **state UNUSED)
 
         spread.region.ending =
             address_of(key, false, spread.seed) & ((1U << spread.region.depth) - 1);
-        assert_int_equal(number_at(&spread, place_of(&spread, key)), key);
+        assert_int_equal(number_at(&spread, place_of_number(&spread, key)), key);
     }
-}
-
-static void expect_matches(struct matches matches, const char *stream, uint64_t bit, uint8_t tag)
-{
-    uint64_t expected = 0;
-
-    for (uint64_t i = 0; i < matches.looked_at; i++)
-        expected |= (uint64_t)(bits_get(stream, bit + 8 * i, 8) == tag) << (i << matches.shift);
-    assert_int_equal(matches.bits, expected);
 }
 
 static void vector_and_portable_tag_compares_agree_with_a_loop(void **state UNUSED)
 {
-    char stream[64];
+    char tags[TAGS_AT_ONCE];
 
     for (unsigned round = 0; round < 50000; round++) {
-        uint64_t bit = round % 8;
-        unsigned width = 1 + round % 7;
-        uint32_t first = 0;
+        unsigned expected = 0;
 
-        for (size_t i = 0; i < sizeof(stream); i++)
-            stream[i] = (char)(random_next(&random_numbers) & (round % 2 ? 0x81 : 0xff));
+        for (size_t i = 0; i < sizeof(tags); i++)
+            tags[i] = (char)(random_next(&random_numbers) & (round % 2 ? 0x81 : 0xff));
 
-        uint8_t tag = (uint8_t)bits_get(stream, bit + 8 * random_below(&random_numbers, 20), 8);
+        uint8_t tag = (uint8_t)tags[random_below(&random_numbers, sizeof(tags))];
 
-        expect_matches(tags_match(stream, bit, tag), stream, bit, tag);
-        expect_matches(tags_match_portable(stream, bit, tag), stream, bit, tag);
-
-        tag &= (uint8_t)bits_mask(width);
-        while (first < 20 && bits_get(stream, bit + (uint64_t)first * width, width) != tag)
-            first++;
-        assert_int_equal(MIN(tags_find_narrow(stream, bit, width, 20, tag), 20), first);
+        for (size_t i = 0; i < sizeof(tags); i++)
+            expected |= (unsigned)((uint8_t)tags[i] == tag) << i;
+        assert_int_equal(tags_match(tags, tag), expected);
+        assert_int_equal(tags_match_portable(tags, tag), expected);
     }
+}
+
+typedef uint64_t key_maker(size_t row);
+
+static uint64_t scattered(size_t row)
+{
+    return scramble(row);
+}
+
+static uint64_t with_gaps(size_t row)
+{
+    return 1000000 + 3 * row + scramble(row) % 3;
+}
+
+static uint64_t strided(size_t row)
+{
+    return (uint64_t)row << 40;
+}
+
+/* In one bucket at any number of them up to 2^15, and with few tags. */
+static uint64_t crowding(size_t row)
+{
+    struct spread spread = {context.seed, all_numbers, 15};
+
+    return number_at(&spread, (struct place){.remainder = row << 6});
+}
+
+static void expect_search(const struct shard *shard, void (*find)(const struct shard_search *),
+                          key_maker *make)
+{
+    struct hit hits[SEARCH_KEYS] = {{.shard = NULL}};
+    struct shard_search search = {.hits = hits, .count = SEARCH_KEYS - 3};
+    size_t rows[SEARCH_KEYS];
+
+    for (uint16_t i = 0; i < search.count; i++) {
+        rows[i] = random_below(&random_numbers, 2 * (uint64_t)shard->rows);
+        search.indexes[i] = i;
+        search.words[i] = make(rows[i]);
+        search.shards[i] = shard;
+    }
+    find(&search);
+    for (size_t i = 0; i < search.count; i++) {
+        struct hit alone = shard_find(shard, cell_number(search.words[i]), search.words[i]);
+
+        assert_int_equal(hits[i].shard != NULL, rows[i] < shard->rows);
+        assert_ptr_equal(alone.shard, hits[i].shard);
+        if (!alone.shard)
+            continue;
+        assert_int_equal(alone.bit, hits[i].bit);
+        assert_int_equal(hit_value(&alone, 0, NULL).number, rows[i]);
+        assert_int_equal(hit_key(&alone, NULL).number, search.words[i]);
+        assert_int_equal(shard_row(shard, alone.row, hit_hint(&alone)).bit, alone.bit);
+    }
+}
+
+/* Returns the bits that a key took. */
+static double find_every_way(size_t count, key_maker *make)
+{
+    CLEANUP(shard_pool_free) struct shard_pool pool = {NULL};
+    CLEANUP(rows_free) struct rows rows = {.count = 0};
+    CLEANUP(packer_free) struct packer packer;
+    const struct shard *shard;
+    struct packed packed;
+    struct region region;
+
+    packer_init(&packer, NULL);
+    assert_int_equal(rows_reset(&rows, 1, count), 0);
+    for (size_t row = 0; row < count; row++) {
+        assert_int_equal(rows_push(&rows, cell_number(make(row)), make(row)), 0);
+        rows.marks[row] = 0;
+        rows.values[row] = cell_number(row);
+    }
+    assert_int_equal(pack(&packer, &rows, all_numbers, context.seed, NULL, &packed), 0);
+    assert_int_equal(shard_open(packed.bytes, &context, &pool, &shard, &region), 0);
+    expect_search(shard, shards_find, make);
+    if (shard->kind == SHARD_GROUPED) {
+        expect_search(shard, grouped_find_numbers, make);
+        if (cpu_has_avx2())
+            expect_search(shard, grouped_find_numbers_avx2, make);
+    }
+    return 8 * (double)packed.key_bytes / (double)count;
+}
+
+static void every_way_of_finding_numbers_agrees(void **state UNUSED)
+{
+    key_maker *const makers[] = {scattered, with_gaps, strided, crowding};
+
+    for (size_t i = 0; i < ARRAY_SIZE(makers); i++)
+        for (size_t count = 1; count < 100000; count += count < 20 ? 1 : count)
+            find_every_way(count, makers[i]);
+}
+
+static uint64_t consecutive(size_t row)
+{
+    return UINT64_C(5000000000) + row;
+}
+
+static void dense_ids_take_no_keys_and_gaps_only_a_bitmap(void **state UNUSED)
+{
+    assert_true(find_every_way(ROWS, consecutive) == 0);
+    assert_true(find_every_way(ROWS, with_gaps) < 4.1);
 }
 
 /* Reads all of a shard, if it opens, so that the sanitizers can see any stray access. */
@@ -196,13 +284,14 @@ static int open_and_read(struct span bytes)
          r == 0 && shard_next(&cursor, &key, &hit, 1, NULL);) {
         struct cell value = hit_value(&hit, 0, NULL);
 
+        shard_find(shard, key, word_of(key, context.seed));
         if (cell_has_bytes(value))
             assert_in_range(value.data + value.size, bytes.data, bytes.data + bytes.size);
     }
     return r;
 }
 
-static void damage_is_refused_and_a_forged_checksum_reads_safely(void **state UNUSED)
+static void damage_each_bit(key_maker *make)
 {
     struct rows rows = {.count = 0};
     struct packer packer;
@@ -210,12 +299,12 @@ static void damage_is_refused_and_a_forged_checksum_reads_safely(void **state UN
 
     assert_int_equal(rows_reset(&rows, 1, 40), 0);
     for (size_t row = 0; row < 40; row++) {
-        assert_int_equal(rows_push(&rows, cell_number(row * row), row * row), 0);
+        assert_int_equal(rows_push(&rows, cell_number(make(row)), make(row)), 0);
         rows.marks[row] = 0;
         rows.values[row] = of_any_kind(row, 20);
     }
     packer_init(&packer, NULL);
-    assert_int_equal(pack(&packer, &rows, all_numbers, 7, &packed), 0);
+    assert_int_equal(pack(&packer, &rows, all_numbers, 7, NULL, &packed), 0);
 
     for (size_t bit = 64; bit < 8 * packed.bytes.size; bit++) {
         char *copy = malloc(packed.bytes.size);
@@ -232,6 +321,13 @@ static void damage_is_refused_and_a_forged_checksum_reads_safely(void **state UN
     rows_free(&rows);
 }
 
+static void damage_is_refused_and_a_forged_checksum_reads_safely(void **state UNUSED)
+{
+    damage_each_bit(scattered);
+    damage_each_bit(with_gaps);
+    damage_each_bit(crowding);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +337,8 @@ int main(void)
         cmocka_unit_test(regular_columns_are_small),
         cmocka_unit_test(a_place_gives_back_its_number),
         cmocka_unit_test(vector_and_portable_tag_compares_agree_with_a_loop),
+        cmocka_unit_test(every_way_of_finding_numbers_agrees),
+        cmocka_unit_test(dense_ids_take_no_keys_and_gaps_only_a_bitmap),
         cmocka_unit_test(damage_is_refused_and_a_forged_checksum_reads_safely),
     };
 

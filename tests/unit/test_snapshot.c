@@ -175,47 +175,26 @@ static void it_is_read_in_place_unless_it_is_damaged(void **state)
     }
 }
 
-/* Lays the shards of a snapshot out in format 1, with the first one last if `turned`. */
-static void make_format_1(struct span file, const char *settings, bool turned, struct buffer *out)
-{
-    CLEANUP(snapshot_header_free) struct snapshot_header header = {.schema = NULL};
-    CLEANUP(buffer_free) struct buffer shards = {.data = NULL};
-    uint64_t digest = 0, count = 0;
-    struct error error;
-
-    assert_done(snapshot_header_start(&header, file.data, &error), error);
-    assert_done(snapshot_header_finish(&header, file.data, &error), error);
-    for (size_t i = 0; i < header.entry_count; i++) {
-        const char *shard = file.data + header.entries[i].offset;
-
-        for (size_t left = header.entries[i].shards; left > 0; left--, count++) {
-            buffer_put(&shards, (struct span){shard, shard_stated_size(shard)});
-            digest = snapshot_digest(digest, shard_stated_checksum(shard));
-            shard += shard_stated_size(shard);
-        }
-    }
-    buffer_put(out, (struct span){file.data, SNAPSHOT_AT_SCHEMA});
-    buffer_put(out, span_of(settings));
-    store64(out->data + SNAPSHOT_AT_VERSION, 1);
-    store64(out->data + SNAPSHOT_AT_HEADER_SIZE, out->size);
-    store64(out->data + SNAPSHOT_AT_FILE_SIZE, out->size + shards.size);
-    store64(out->data + SNAPSHOT_AT_SHARDS, count);
-    store64(out->data + SNAPSHOT_AT_DIGEST, digest);
-    store64(out->data + SNAPSHOT_AT_CHECKSUM, snapshot_header_checksum(buffer_span(out)));
-
-    size_t first = turned ? shard_stated_size(shards.data) : 0;
-
-    buffer_put(out, span_from(buffer_span(&shards), first));
-    buffer_put(out, (struct span){shards.data, first});
-}
-
 static void shards_of_format_1_out_of_order_are_refused(void **state)
 {
     CLEANUP(buffer_free) struct buffer file = {.data = NULL}, turned = {.data = NULL};
+    FILE *golden = fopen(GOLDEN "/snapshots-1/layers.dict", "re");
     struct fixture *fixture = *state;
+    uint64_t digest;
 
-    prepare(fixture, &file);
-    make_format_1(buffer_span(&file), "columns k v\n", true, &turned);
+    assert_non_null(golden);
+    file.size = fread(buffer_reserve(&file, MIB), 1, MIB, golden);
+    assert_int_equal(fclose(golden), 0);
+    fixture->options.store = NULL;
+    assert_done(fixture_reopen(fixture), fixture->error);
+    assert_done(restore(fixture, buffer_span(&file), 0, &digest), fixture->error);
+
+    struct span shards = span_from(buffer_span(&file), header_size(buffer_span(&file)));
+    size_t first = shard_stated_size(shards.data);
+
+    buffer_put(&turned, span_between(file.data, shards.data));
+    buffer_put(&turned, span_from(shards, first));
+    buffer_put(&turned, (struct span){shards.data, first});
     assert_refused(fixture, buffer_span(&turned), "not the ones that its header lists");
 }
 

@@ -18,7 +18,7 @@
     "  -r ROUNDS   of lookups"
 
 #define LOAD_BLOCK 8192
-#define LOOKUP_BLOCK 256
+#define LOOKUP_BLOCK SEARCH_KEYS
 
 struct trial {
     struct engine_options options;
@@ -94,6 +94,7 @@ static void measure_lookups(const struct trial *trial, const struct version *ver
 {
     CLEANUP(freep) struct cell *keys = tool_array(trial->lookups, sizeof(*keys));
     struct hit hits[LOOKUP_BLOCK];
+    struct cell values[LOOKUP_BLOCK];
 
     for (size_t i = 0; i < trial->lookups; i++)
         keys[i] = trial_key(trial, sample_lookup(i, trial->rows, hit_percent));
@@ -104,8 +105,9 @@ static void measure_lookups(const struct trial *trial, const struct version *ver
             size_t count = MIN(LOOKUP_BLOCK, trial->lookups - done);
 
             check(version_find(version, keys + done, count, hits, &error));
+            hits_values(hits, count, 0, values, 1, NULL);
             for (size_t i = 0; i < count; i++)
-                sum += hits[i].shard ? hit_value(&hits[i], 0, NULL).number : 0;
+                sum += hits[i].shard ? values[i].number : 0;
         }
         tool_print_rate(name, trial->lookups, started);
         printf("%s_sum %" PRIu64 "\n", name, sum);
