@@ -1,5 +1,6 @@
 #include "fs/tree/loads.h"
 
+#include "fs/tree/kinds.h"
 #include "fs/tree/schema.h"
 #include "fs/tree/uploads.h"
 #include "fs/upload/writer.h"
@@ -8,6 +9,7 @@
 struct load_upload {
     struct upload upload;
     struct load *load;
+    bool builds_at_close; /* if it is staged, so that its rename is quick */
 };
 
 /* One for each change, since that is all that tells them apart. */
@@ -26,10 +28,19 @@ static void note(void *upload, const char *message)
     upload_log(upload, message);
 }
 
+static bool is_cancelled(void *upload)
+{
+    return upload_is_cancelled(upload);
+}
+
 static int load_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
     enum change change = CONTAINER_OF(upload->type, const struct load_upload_type, type)->change;
-    struct load_options options = {change, node->name, note, .context = upload};
+    struct load_options options = {change, node->name, note, upload, .cancelled = is_cancelled};
+
+    /* A rename keeps its folder locked. In the root or a dictionary's own, that stops readers. */
+    CONTAINER_OF(upload, struct load_upload, upload)->builds_at_close =
+        node->parent->kind == &root_kind || node->parent->kind == &dictionary_kind;
 
     return schema_check_not_refused(upload->source.mounted, error)
                ?: load_new(upload->source.mounted->dictionary, &options, load_of(upload), error);
@@ -42,7 +53,10 @@ static int load_upload_write(struct upload *upload, struct span bytes, struct er
 
 static int load_upload_park(struct upload *upload, struct error *error)
 {
-    return load_park(*load_of(upload), error);
+    const struct load_upload *staged = CONTAINER_OF(upload, struct load_upload, upload);
+
+    return staged->builds_at_close ? load_build(staged->load, error)
+                                   : load_park(staged->load, error);
 }
 
 static int load_upload_commit(struct upload *upload, struct error *error)

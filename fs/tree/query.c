@@ -47,7 +47,7 @@ static int query_upload_park(struct upload *upload, struct error *error)
 
 static uint64_t query_upload_bytes(const struct upload *upload)
 {
-    return query_size(*query_of(upload));
+    return query_bytes(*query_of(upload));
 }
 
 static void query_upload_clear(struct upload *upload)

@@ -75,6 +75,29 @@ await_all() {
     stat_is mnt/d rows 200000
 }
 
+@test "keys are written and removed while a large load is built, and the load keeps them" {
+    mount_dictfs "${SLOW_BUILDS[@]}"
+    numeric_dictionary
+    close_slowly mnt/d/load/rows.tsv
+    bash -ec 'for n in {1..10}; do echo "$n" >"mnt/d/keys/$n"; done; rm mnt/d/keys/1
+        [[ ! -e "mnt/d/keys/key 1" ]]'
+    wait "$WRITER"
+    stat_is mnt/d rows 1000009
+    holds mnt/d/keys/10 10
+}
+
+@test "a staged file beside the dictionaries is built at its close, while the folder is not locked" {
+    local free
+    mount_dictfs "${SLOW_BUILDS[@]}"
+    free=$(stat -f -c %f mnt)
+    close_slowly mnt/.d.tsv
+    wait "$WRITER"
+    (($(stat -f -c %f mnt) < free - 256))
+    [[ ! -e mnt/d ]]
+    mv mnt/{.d,d}.tsv
+    stat_is mnt/d rows 1000000
+}
+
 @test "of racers for one key with O_EXCL, one wins and the others fail at the open" {
     local round racer pids
     mount_dictfs

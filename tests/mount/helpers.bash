@@ -88,6 +88,20 @@ awaits_daemon() {
     grep -q request_wait "/proc/$1/wchan"
 }
 
+# close_slowly FILE: starts a writer, $WRITER, and returns once it is inside its close. Under
+# $SLOW_BUILDS its million rows take long to build. One of the keys is "key 1".
+SLOW_BUILDS=(-o 'threads=1,work_mem=16M')
+close_slowly() {
+    mkfifo closing
+    # shellcheck disable=SC2016 # for perl
+    perl -e 'open F, ">", shift or die $!; print F "key $_\t1\n" for 1 .. 1e6;
+        F->flush; open CLOSING, ">", "closing"; close F or die $!' "$1" 3>&- &
+    WRITER=$!
+    : <closing
+    rm closing
+    eventually awaits_daemon "$WRITER"
+}
+
 daemon_has_settled() {
     has_exited "$DAEMON" || [[ $(stat_of "$MNT" pid) == "$DAEMON" ]]
 }

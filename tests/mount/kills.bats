@@ -15,6 +15,68 @@ is_unchanged() {
     holds mnt/d/keys/old 1
 }
 
+# has_less_room_than BLOCKS: which shows that a build has begun.
+has_less_room_than() {
+    (($(stat -f -c %f mnt) < $1))
+}
+
+# signal_in_close SIGNAL [caught]: the daemon is stopped meanwhile, so the signal comes in time.
+signal_in_close() {
+    local writer
+    mkfifo go
+    perl -e '$SIG{INT} = $ARGV[0] eq "caught" ? sub { exit 1 } : "DEFAULT";
+        open F, ">", "mnt/d/replace/new.tsv" or die $!;
+        print F "$_\t1\n" for 1 .. 50000;
+        F->flush;
+        open GO, "<", "go"; <GO>;
+        close F' "${2-}" 3>&- &
+    writer=$!
+    exec 5>go
+    kill -STOP "$DAEMON"
+    exec 5>&-
+    eventually awaits_daemon "$writer"
+    kill -"$1" "$writer"
+    kill -CONT "$DAEMON"
+    if wait "$writer"; then fail "the writer survived"; fi
+    rm go
+}
+
+@test "a writer that is killed or interrupted inside its close changes nothing" {
+    mount_dictfs
+    old_dictionary
+    signal_in_close KILL
+    signal_in_close TERM
+    signal_in_close INT
+    signal_in_close INT caught
+    is_unchanged
+    stat_is mnt/d failed_loads 4
+}
+
+@test "a kill stops a build that is under way" {
+    mount_dictfs "${SLOW_BUILDS[@]}"
+    old_dictionary
+    close_slowly mnt/d/replace/new.tsv
+    kill -KILL "$WRITER"
+    wait "$WRITER" || true
+    logged mnt/d 'new.tsv: .*(cancelled|killed)'
+    is_unchanged
+    eventually stat_is mnt work_bytes 0
+}
+
+@test "a kill stops the commit of a staged file" {
+    local free
+    mount_dictfs "${SLOW_BUILDS[@]}"
+    old_dictionary
+    seq -f $'key %.0f\t1' 2000000 >mnt/d/replace/.new.tsv
+    free=$(stat -f -c %f mnt)
+    mv mnt/d/replace/{.new,new}.tsv 3>&- &
+    eventually has_less_room_than "$free"
+    kill -KILL $!
+    wait $! || true
+    logged mnt/d 'new.tsv: .*cancelled'
+    is_unchanged
+}
+
 @test "a killed writer is remembered however many have written since" {
     local n
     mount_dictfs
