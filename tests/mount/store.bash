@@ -4,10 +4,11 @@ has_only_journal() {
     same "$(ls -A "$1")" journal
 }
 
-# noise FIRST LAST: rows with these numbers as keys, whose values do not pack.
+# noise FIRST LAST: rows with these numbers as keys, whose values are 24 random bytes in hex.
 noise() {
-    awk -v key="$1" -v last="$2" \
-        'BEGIN { srand(key); while (key <= last) print key++ "\tv" rand() rand() rand() }'
+    awk -v key="$1" -v last="$2" '
+        function eight() { return sprintf("%08x%08x", rand() * 2^32, rand() * 2^32) }
+        BEGIN { srand(key); while (key <= last) print key++ "\tv" eight() eight() eight() }'
 }
 
 # flip FILE OFFSET: inverts the lowest bit of one byte.
