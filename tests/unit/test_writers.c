@@ -358,7 +358,10 @@ static void hear(struct fixture *fixture, char moment, const struct catalog_even
     CLEANUP(dictionary_state_free)
     struct dictionary_state now = dictionary_state(event->dictionary);
 
-    buffer_printf(&fixture->log, "%c%c %s %" PRIu64 " ", moment, "1*cmad"[event->kind],
+    /* These come from another thread, at any time. */
+    if (event->kind == EVENT_COMPACTED)
+        return;
+    buffer_printf(&fixture->log, "%c%c %s %" PRIu64 " ", moment, "1*c-mad"[event->kind],
                   now.facts.name, now.version ? now.version->rows : 0);
 }
 
@@ -372,7 +375,7 @@ static void hear_after(void *fixture, const struct catalog_event *event)
     hear(fixture, '>', event);
 }
 
-static void the_listener_hears_of_every_change_but_compactions(void **state)
+static void the_listener_hears_of_every_change(void **state)
 {
     struct fixture *fixture = *state;
 
@@ -389,7 +392,7 @@ static void the_listener_hears_of_every_change_but_compactions(void **state)
     assert_string_equal(
         fixture_string(&fixture->log),
         "<c a 0 >c a 20 <* a 20 >* a 40 <c b 0 >c b 0 <a a 40 >a a 40 "
-        "<d b 0 <m a 40 >m b 40 >d b 0 <1 b 40 >1 b 39 <* b 39 >* b 39 <d b 39 >d b 0 ");
+        "<d b 0 <m a 40 >m b 40 >d b 0 <1 b 40 >1 b 39 <d b 39 >d b 0 ");
 }
 
 static void what_would_fail_at_the_close_fails_the_check(void **state)
@@ -426,7 +429,7 @@ int main(void)
         WITH_STORE(nobody_waits_for_a_large_load),
         WITH_STORE(a_failed_compaction_is_tried_until_it_works),
         WITH_STORE(a_slow_edit_does_not_hold_up_the_compactor),
-        WITH_STORE(the_listener_hears_of_every_change_but_compactions),
+        WITH_STORE(the_listener_hears_of_every_change),
         WITH_STORE(what_would_fail_at_the_close_fails_the_check),
     };
 
