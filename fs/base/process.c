@@ -102,6 +102,7 @@ bool process_read(pid_t thread, struct process *process)
         .parent = (pid_t)status_field(&status, "\nPPid:"),
         .threads = (unsigned)status_field(&status, "\nThreads:"),
         .asleep = !strstr(status.text, "\nState:\tR") && !strstr(status.text, "\nState:\tD"),
+        .in_exec = status_field(&status, "\nVmExe:") == 0,
         .exiting = status_field(&status, "\nFDSize:") == 0,
         .doomed = pending & ~status_signals(&status, "\nSigCgt:") & ~HARMLESS_SIGNALS,
         .interrupted = pending & SIGNAL_BIT(SIGINT),

@@ -11,6 +11,7 @@ struct process {
     char name[16];
     unsigned threads;
     bool asleep;  /* it waits for something other than a CPU or a disk */
+    bool in_exec; /* it has given up its old program, and not yet mapped the new one */
     bool exiting; /* it has let go of its descriptors, though their FLUSHes may be yet to come */
 
     /* Signals that wait for its system call to return. */

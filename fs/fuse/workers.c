@@ -25,7 +25,7 @@ struct worker {
     pthread_t thread;
     struct link link;
     struct fuse_buf buffer;
-    bool heavy;
+    bool heavy, has_listened;
 };
 
 static void *work(void *argument);
@@ -38,6 +38,7 @@ static int spawn_worker(struct workers *workers)
     if (r == 0) {
         pthread_detach(thread);
         workers->count++;
+        workers->summoned = true;
     }
     return r;
 }
@@ -86,6 +87,9 @@ static bool start_listening(struct worker *worker, bool after_large_request)
     struct workers *workers = worker->workers;
     HOLD(&workers->lock);
 
+    if (!worker->has_listened)
+        workers->summoned = false;
+    worker->has_listened = true;
     if (after_large_request)
         keep_or_drop_buffer(worker);
     while (!workers->stopping && workers->listening >= workers->most_listening) {
@@ -96,6 +100,7 @@ static bool start_listening(struct worker *worker, bool after_large_request)
         workers->resting++;
         pthread_cond_wait(&workers->needed, &workers->lock);
         workers->resting--;
+        workers->summoned = false;
     }
     if (workers->stopping)
         return false;
@@ -106,12 +111,14 @@ static bool start_listening(struct worker *worker, bool after_large_request)
 
 static void ensure_listener(struct workers *workers)
 {
-    if (workers->listening > 0 || workers->stopping)
+    if (workers->listening > 0 || workers->summoned || workers->stopping)
         return;
-    if (workers->resting)
+    if (workers->resting) {
+        workers->summoned = true;
         pthread_cond_signal(&workers->needed);
-    else if (workers->count < workers->most + workers->waiting)
+    } else if (workers->count < workers->most + workers->waiting) {
         spawn_worker(workers); /* failing that, requests wait for one of us */
+    }
 }
 
 static void stop_listening(struct worker *worker)

@@ -20,6 +20,7 @@ struct workers {
     size_t count, listening, resting;
     size_t waiting; /* for the answers to other requests */
     size_t heavy;   /* how many keep a buffer that a large write has filled */
+    bool summoned;  /* one has been woken or started to listen, and has yet to run */
     bool stopping;
 };
 

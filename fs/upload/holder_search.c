@@ -137,13 +137,20 @@ static struct holder ask_younger(const struct search *search, pid_t id)
     return holder_of(id, r);
 }
 
+/* Whether every process younger than the file has one of a few ids, which end at `newest`. */
+static bool ids_tell_age(const struct holder_facts *facts, pid_t newest)
+{
+    pid_t born = newest - facts->newest_at_open;
+
+    return newest && born >= 0 && born <= MOST_TRIED && clock_now() - facts->opened_at < YOUNG;
+}
+
 static struct holder ask_all_younger(const struct search *search, pid_t newest)
 {
     const struct holder_facts *facts = &search->facts;
-    pid_t born = newest - facts->newest_at_open;
     struct holder found = {HOLDER_NONE};
 
-    if (newest && born >= 0 && born <= MOST_TRIED && clock_now() - facts->opened_at < YOUNG) {
+    if (ids_tell_age(facts, newest)) {
         for (pid_t id = newest; found.status == HOLDER_NONE && id > facts->newest_at_open; id--)
             if (process_exists(id))
                 found = ask_younger(search, id);
@@ -181,6 +188,31 @@ static struct holder find_holder(const struct search *search)
             (pass > 1 && process_newest() == newest))
             return found;
     }
+}
+
+/*
+ * Whether only the caller can hold the file, and it stands still. Inspecting it then cannot block,
+ * so one look will do, with no thread.
+ */
+static bool caller_is_alone(const struct search *search)
+{
+    const struct holder_facts *facts = &search->facts;
+    const struct process *caller = &search->caller;
+
+    if (caller->id != facts->opener || caller->threads != 1 || caller->in_exec)
+        return false;
+    for (size_t i = 0; i < facts->writer_count; i++)
+        if (facts->writers[i].process != caller->id)
+            return false;
+
+    pid_t newest = process_newest();
+
+    if (!ids_tell_age(facts, newest))
+        return false;
+    for (pid_t id = newest; id > facts->newest_at_open; id--)
+        if (process_exists(id))
+            return false;
+    return newest == facts->newest_at_open || process_newest() == newest;
 }
 
 static void *run_search(void *argument)
@@ -242,6 +274,12 @@ static struct holder find_holder_in_time(struct search *search)
 {
     pthread_t thread;
 
+    if (caller_is_alone(search)) {
+        struct holder found = ask_caller(search);
+
+        free(search);
+        return found;
+    }
     if (thread_start(&thread, run_search, search) < 0) {
         free(search);
         return (struct holder){.status = HOLDER_UNKNOWN};

@@ -24,6 +24,7 @@ void holders_init(struct holders *holders, struct file_identity file, pid_t open
         holders->unwatched = true;
         return;
     }
+    holders->opening = (struct file_writer){opener, process.id, process.parent};
     holders->facts.opener = process.id;
     holders->facts.descriptors_at_open = process_descriptor_count(opener);
     holders->facts.newest_at_open = process_newest();
@@ -90,7 +91,9 @@ int holders_add_writer(struct holders *holders, pid_t thread)
     for (size_t i = 0; i < facts->writer_count; i++)
         if (facts->writers[i].thread == thread)
             return 0;
-    if (!process_read(thread, &process))
+    if (thread && thread == holders->opening.thread)
+        process = (struct process){holders->opening.process, .parent = holders->opening.parent};
+    else if (!process_read(thread, &process))
         holders->unwatched = true;
     for (size_t i = 0; i < facts->writer_count; i++)
         if (facts->writers[i].process == process.id) {

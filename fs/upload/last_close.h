@@ -18,6 +18,7 @@ struct holders {
     pthread_mutex_t judging; /* one close at a time */
     pthread_mutex_t lock;    /* of the rest */
     struct holder_facts facts;
+    struct file_writer opening; /* the thread that opened it, which is likely to write too */
     size_t capacity; /* of facts.writers */
 
     unsigned judges; /* closes that have, or wait for, `judging` */
