@@ -55,6 +55,7 @@ dict_read_sources = files(
   'type/type_nocase.c',
   'type/type_number.c',
   'type/type_text.c',
+  'version/ancestors.c',
   'version/match.c',
   'version/ranges.c',
   'version/scan.c',

@@ -9,6 +9,7 @@ names = declare_dependency(
 share = declare_dependency(link_with: static_library('share', 'share/socket.c', dependencies: dict_read))
 
 subdir('library')
+subdir('python')
 subdir('client')
 executable('dictctl', dictctl_sources, dependencies: dictctl_dependencies, install: true)
 executable('dictctl-load', dictctl_load_sources, dependencies: dictctl_load_dependencies, install: true)

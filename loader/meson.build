@@ -70,7 +70,6 @@ loader_sources = files(
   'text/line_postmap.c',
   'text/line_properties.c',
   'text/reading.c',
-  'write/ancestors.c',
   'write/export.c',
   'write/text_layout.c',
 )

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "fs/client/command.h"
+#include "fs/client/stream.h"
 #include "fs/library/source.h"
 
 DEFINE_CLEANUP(dictfs_row *, dictfs_row_free)
@@ -61,9 +61,19 @@ static enum status print_values(const char *path, char *const *keys, int count)
     return status;
 }
 
+static enum status answer_lines(const char *path)
+{
+    const struct join_options options = {.purpose = PURPOSE_QUERY, .header = CHOICE_NO};
+    uint64_t misses;
+    enum status status = stream_answer(path, "-", options, &misses);
+
+    return status == STATUS_DONE && misses > 0 ? STATUS_FAILED : status;
+}
+
 static enum status get_run(char *const *operands, int count)
 {
-    return print_values(operands[0], operands + 1, count - 1);
+    return count > 1 ? print_values(operands[0], operands + 1, count - 1)
+                     : answer_lines(operands[0]);
 }
 
 static const struct option get_options[] = {COMMON_OPTIONS};
@@ -74,9 +84,10 @@ const struct command command_get = {
     .summary = "Print the value of each key, from a dictionary or a snapshot.",
     .help =
         "A slash or a tab separates the parts of a key. Put -- before keys that may start with\n"
-        "a hyphen. The exit status is 1 if any key is missing.\n",
+        "a hyphen. The exit status is 1 if any key is missing.\n\n"
+        "Without KEY it answers each line of the standard input at once, as query/ would.\n",
     .options = get_options,
-    .least_operands = 2,
+    .least_operands = 1,
     .most_operands = INT_MAX,
     .run = get_run,
 };

@@ -14,10 +14,7 @@ static const struct column *column_at(const struct schema *schema, int column)
 {
     size_t index = (size_t)column;
 
-    if (index < schema->part_count)
-        return schema->parts[index];
-    index -= schema->part_count;
-    return index < schema->value_count ? schema->values[index] : NULL;
+    return index < schema->part_count + schema->value_count ? schema_shown(schema, index) : NULL;
 }
 
 int dictfs_columns(const dictfs_row *row)
@@ -48,11 +45,6 @@ int dictfs_column(const dictfs_row *row, const char *name)
         error_set(&error, -ENOENT, "there is no column %s", excerpt(span_of(name)).text), &error);
 }
 
-static int no_row(struct error *error)
-{
-    return error_set(error, -EINVAL, "there is no row to read: the key was missing");
-}
-
 static int read_key_part(struct dictfs_row *row, size_t part, struct error *error)
 {
     const struct schema *schema = schema_of(row);
@@ -72,7 +64,7 @@ ALWAYS_INLINE int read_cell(struct dictfs_row *row, int index, const struct colu
                             struct error *error)
 {
     if (UNLIKELY(!row || !row->hit.shard))
-        return no_row(error);
+        return row_missing(error);
 
     const struct schema *schema = row->view->version->schema;
     int r = 0;
@@ -157,7 +149,7 @@ int dictfs_value(dictfs_row *row, const char **text, size_t *size)
         r = dictfs_text(row, (int)schema->part_count, text, size);
         return MIN(r, 0);
     }
-    r = dictfs_found(row) ? render(row, text, size, &error) : no_row(&error);
+    r = dictfs_found(row) ? render(row, text, size, &error) : row_missing(&error);
     return vouch(row, r, &error);
 }
 

@@ -124,13 +124,37 @@ int dictfs_get_many(dictfs *dictionary, const char *const *parts, const size_t *
 /* Returns 0. dictfs_next then goes through every row of one version, in no particular order. */
 int dictfs_scan(dictfs *dictionary, dictfs_row **row);
 
+enum dictfs_selector {
+    DICTFS_EQUAL = 0,      /* as by/: the rows whose cell is the text, however that is spelled */
+    DICTFS_PREFIX = 1,     /* as prefix/: those whose cell starts with it */
+    DICTFS_ASCENDING = 2,  /* as sorted/: every row, with nulls last. The text is not used. */
+    DICTFS_DESCENDING = 3, /* nulls still come last */
+};
+
+/*
+ * Selects rows of one version by the named column, which the schema must `index`: otherwise it
+ * fails with -EINVAL. The `size` bytes at `text` are not needed after the call.
+ *
+ * Returns 0. dictfs_next then goes through the rows, if there are any, in the column's order.
+ */
+int dictfs_select(dictfs *dictionary, const char *column, enum dictfs_selector selector,
+                  const char *text, size_t size, dictfs_row **row);
+
+/*
+ * Replaces the results with the row that `row` is at, its parent, and so on up, as in ancestors/.
+ *
+ * Returns 0, and dictfs_next then goes through them. It fails with -ELOOP on a cycle, and with
+ * -EINVAL if `row` is not at a row or the schema has no `parent`.
+ */
+int dictfs_ancestors(dictfs_row *row);
+
 /* Moves to the first result, or the next. Returns 1, or 0 after the last one. */
 int dictfs_next(dictfs_row *row);
 
 /* Returns 1 if `row` is at a row, and 0 if it is at a missing key or at nothing. */
 int dictfs_found(const dictfs_row *row);
 
-/* Null is allowed. */
+/* Lets go of its version too. Null is allowed. */
 void dictfs_row_free(dictfs_row *row);
 
 /*

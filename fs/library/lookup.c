@@ -3,31 +3,6 @@
 
 #define BETWEEN_BOUNDS SPAN("..")
 
-/* How many rows a scan fetches at a time. */
-#define SCAN_ROWS 256
-
-ALWAYS_INLINE void leave_row(struct dictfs_row *row)
-{
-    row->hit.shard = NULL;
-    row->column = NO_COLUMN;
-    if (row->scratch.used > 0 || row->scratch.failed)
-        arena_clear(&row->scratch);
-}
-
-/* Empties the row, and gives it the current view. */
-ALWAYS_INLINE int begin(struct dictfs *source, struct dictfs_row **place, struct error *error)
-{
-    struct dictfs_row *row = *place ?: (*place = calloc(1, sizeof(**place)));
-
-    if (UNLIKELY(!row))
-        return error_memory(error);
-    leave_row(row);
-    buffer_clear(&row->hits);
-    row->next = 0;
-    row->refill = NULL;
-    return source_update(source, &row->view, error);
-}
-
 static bool has_two_bounds(const struct schema *schema)
 {
     return schema->part_count == schema->key_count + 2;
@@ -123,7 +98,7 @@ int dictfs_get(dictfs *dictionary, const char *key, size_t size, dictfs_row **ro
 {
     struct span text = {key ?: "", size};
     struct error error;
-    int r = begin(dictionary, row, &error);
+    int r = row_begin(dictionary, row, &error);
 
     if (UNLIKELY(r != 0))
         return library_fail(r, &error);
@@ -195,7 +170,7 @@ int dictfs_get_many(dictfs *dictionary, const char *const *parts, const size_t *
 {
     struct key_array keys = {parts, sizes, width};
     struct error error;
-    int r = begin(dictionary, row, &error);
+    int r = row_begin(dictionary, row, &error);
 
     if (r != 0)
         return library_fail(r, &error);
@@ -208,81 +183,4 @@ int dictfs_get_many(dictfs *dictionary, const char *const *parts, const size_t *
     if (r < 0)
         buffer_clear(&(*row)->hits);
     return library_result(r, &error);
-}
-
-static int scan_on(struct dictfs_row *row, struct error *error)
-{
-    struct cell *keys = buffer_array(&row->keys, SCAN_ROWS, sizeof(*keys));
-    struct hit *hits = buffer_array(&row->hits, SCAN_ROWS, sizeof(*hits));
-    int r = keys && hits ? version_next(&row->cursor, keys, hits, SCAN_ROWS, &row->scratch, error)
-                         : error_memory(error);
-
-    if (r >= 0)
-        r = version_check(row->view->version, error) ?: r;
-    row->hits.size = (size_t)MAX(r, 0) * sizeof(*hits);
-    return r;
-}
-
-int dictfs_scan(dictfs *dictionary, dictfs_row **row)
-{
-    struct error error;
-    int r = begin(dictionary, row, &error);
-
-    if (r != 0)
-        return library_fail(r, &error);
-    (*row)->cursor = (struct version_cursor){.version = (*row)->view->version};
-    (*row)->refill = scan_on;
-    return 0;
-}
-
-static int stay_failed(UNUSED struct dictfs_row *row, struct error *error)
-{
-    return error_set(error, -EIO, "the scan has failed before, and cannot go on");
-}
-
-static __attribute__((noinline)) int refill(struct dictfs_row *row)
-{
-    struct error error;
-
-    if (!row->refill)
-        return 0;
-    row->next = 0;
-
-    int r = row->refill(row, &error);
-
-    /* Going on would leave rows out. */
-    if (r < 0)
-        row->refill = stay_failed;
-    return library_result(r, &error);
-}
-
-int dictfs_next(dictfs_row *row)
-{
-    leave_row(row);
-    if (row->next * sizeof(struct hit) == row->hits.size) {
-        int r = refill(row);
-
-        if (r <= 0)
-            return r;
-    }
-    row->hit = ((const struct hit *)row->hits.data)[row->next++];
-    return 1;
-}
-
-int dictfs_found(const dictfs_row *row)
-{
-    return row && row->hit.shard;
-}
-
-void dictfs_row_free(dictfs_row *row)
-{
-    if (!row)
-        return;
-    view_unref(row->view);
-    arena_free(&row->scratch);
-    buffer_free(&row->text);
-    buffer_free(&row->hits);
-    buffer_free(&row->keys);
-    buffer_free(&row->probes);
-    free(row);
 }

@@ -2,6 +2,7 @@ library_sources = files(
   'cells.c',
   'file_image.c',
   'lookup.c',
+  'results.c',
   'source.c',
   'view.c',
   'view_fetch.c',

@@ -4,6 +4,14 @@ endforeach
 executable('generate', 'generate.c', 'shape.c', dependencies: dict)
 executable('idlefs', 'idlefs.c', dependencies: [dict, fuse])
 
+executable('client', 'client.c', include_directories: root, dependencies: public_library)
+executable('peer_dictfs', 'peer.c', 'peer_dictfs.c', include_directories: root, dependencies: public_library)
+
+cdb = cc.find_library('cdb', has_headers: 'cdb.h', required: false)
+if cdb.found()
+  executable('peer_cdb', 'peer.c', 'peer_cdb.c', include_directories: root, dependencies: cdb)
+endif
+
 lmdb = dependency('lmdb', required: false)
 if lmdb.found()
   executable('peer_lmdb', 'peer.c', 'peer_lmdb.c', include_directories: root, dependencies: lmdb)

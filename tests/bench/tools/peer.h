@@ -3,6 +3,10 @@
  *
  *   TOOL load FILE <TSV     prints `bytes N`
  *   TOOL query FILE <KEYS   prints what query/ would, for one value or a set
+ *   TOOL time FILE <KEYS    looks each key up, twice over; prints the nanoseconds that one took in
+ *                           the `first` pass and the `second`, and a `sum` of the values
+ *
+ * With `integers` as a last argument, the library gets each key as eight bytes rather than digits.
  */
 #pragma once
 

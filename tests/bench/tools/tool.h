@@ -46,3 +46,16 @@ static inline void tool_print_size(uint64_t bytes, uint64_t rows)
 {
     printf("bytes_per_row %f\n", (double)bytes / (double)rows);
 }
+
+/* In nanoseconds for each. */
+static inline void tool_print_time(const char *name, uint64_t count, uint64_t started)
+{
+    printf("%s %f\n", name, (double)(clock_now() - started) / (double)count);
+}
+
+/* A number for a checksum, for which both ends of a value must be read. */
+static inline uint64_t tool_weigh(struct span value)
+{
+    return value.size ? value.size + (uint8_t)value.data[0] + (uint8_t)value.data[value.size - 1]
+                      : 0;
+}

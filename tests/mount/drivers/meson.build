@@ -24,3 +24,15 @@ foreach name, parts : {'model': ['replica.c', 'shape.c'], 'soak': [], 'spawning'
     override_options: fast,
   )
 endforeach
+
+# These run the library, so they are sanitized with it.
+foreach name : ['calls', 'readers']
+  executable(
+    name,
+    name + '.c',
+    include_directories: root,
+    link_with: common,
+    dependencies: [public_library, dependency('threads')],
+  )
+endforeach
+executable('visitor', 'visitor.c', include_directories: root, link_with: common, dependencies: share)

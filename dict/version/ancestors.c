@@ -1,6 +1,4 @@
-#include "loader/write/ancestors.h"
-
-#include "loader/write/render.h"
+#include "dict/version/ancestors.h"
 
 static bool is_same_row(const struct hit *a, const struct hit *b)
 {
@@ -28,14 +26,13 @@ static int find_parent(const struct version *version, const struct hit *hit, str
 }
 
 /* Brent's method: a cycle leads back to a marked row, once the marks lie far enough apart. */
-int render_ancestors(const struct version *version, struct hit hit, struct buffer *out,
-                     struct error *error)
+int version_ancestors(const struct version *version, struct hit hit, struct buffer *hits,
+                      struct error *error)
 {
-    const struct notation *notation = render_rows_notation(version->schema);
-    ARENA_ON_STACK(scratch, out->grant);
+    ARENA_ON_STACK(scratch, hits->grant);
     struct hit marked = hit, parent;
 
-    for (uint64_t steps = 1; !out->failed; steps++, hit = parent) {
+    for (uint64_t steps = 1; !hits->failed; steps++, hit = parent) {
         arena_clear(&scratch);
 
         struct cell key = hit_key(&hit, &scratch);
@@ -43,7 +40,7 @@ int render_ancestors(const struct version *version, struct hit hit, struct buffe
 
         if (r < 0)
             return r;
-        render_row(notation, version->schema, key, &hit, out);
+        buffer_put(hits, (struct span){(const char *)&hit, sizeof(hit)});
         if (!parent.shard || is_same_row(&parent, &hit))
             break;
         if (is_same_row(&parent, &marked))
@@ -52,5 +49,5 @@ int render_ancestors(const struct version *version, struct hit hit, struct buffe
         if ((steps & (steps - 1)) == 0)
             marked = parent;
     }
-    return out->failed ? error_memory(error) : 0;
+    return hits->failed ? error_memory(error) : 0;
 }
