@@ -93,6 +93,8 @@ dict_sources = files(
   'catalog/dictionary.c',
   'catalog/edit.c',
   'catalog/engine.c',
+  'catalog/expirer.c',
+  'catalog/expiry.c',
   'catalog/group_queue.c',
   'catalog/publish.c',
   'catalog/refresh.c',

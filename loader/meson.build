@@ -38,6 +38,7 @@ loader_sources = files(
   'query/keys_list.c',
   'query/keys_table.c',
   'query/lookups.c',
+  'query/matches.c',
   'query/plan.c',
   'query/query.c',
   'query/reply.c',

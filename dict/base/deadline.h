@@ -5,6 +5,15 @@
 
 #define MILLISECOND (SECOND / 1000)
 
+/* The Unix time in nanoseconds. It may be set back. */
+static inline uint64_t clock_unix(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
 static inline void deadline_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;
@@ -15,7 +24,8 @@ static inline void deadline_init(pthread_cond_t *condition)
     pthread_condattr_destroy(&attributes);
 }
 
-/* Returns false once the deadline has passed. The condition comes from deadline_init. */
+/* Returns false once the deadline has passed. Without deadline_init, that is one of clock_unix().
+ */
 static inline bool deadline_wait(pthread_cond_t *condition, pthread_mutex_t *lock,
                                  uint64_t deadline)
 {

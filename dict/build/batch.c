@@ -90,7 +90,8 @@ struct fold_rules batch_rules(const struct batch *batch, const struct schema *sc
         return (struct fold_rules){schema, 0, DUPLICATES_LAST, false};
     if (batch->origin == ORIGIN_SNAPSHOT)
         return (struct fold_rules){schema, schema->value_count, DUPLICATES_LAST, false};
-    return (struct fold_rules){schema, schema->value_count, schema->duplicates, schema->merges};
+    return (struct fold_rules){schema, schema->value_count, schema->duplicates,
+                               schema->merges && batch->change != CHANGE_UPDATE};
 }
 
 int batch_flush(struct batch *batch, struct error *error)

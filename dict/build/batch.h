@@ -11,6 +11,7 @@ enum change {
     CHANGE_ADD,
     CHANGE_REPLACE,
     CHANGE_DELETE, /* the records are keys alone */
+    CHANGE_UPDATE, /* they set the cells of a row, but for those that are CELL_UNCHANGED */
 };
 
 enum origin {

@@ -8,6 +8,7 @@
  */
 #include "dict/build/build.h"
 
+#include "dict/base/deadline.h"
 #include "dict/build/batch_private.h"
 #include "dict/build/run_writer.h"
 
@@ -24,6 +25,7 @@ struct shared_build {
     struct batch *batch;
     struct amount all;
     struct fold_rules rules;
+    struct cell expiry;
     size_t builder_memory;
     struct fold_limits limits;
     struct run_writer writer;
@@ -119,6 +121,7 @@ static int pack_region(struct builder *builder, struct region region, struct err
     struct resolving how = {
         .change = shared->batch->change,
         .below = build->below,
+        .expiry = shared->expiry,
         .keeps_unchanged = build->mode == BUILD_OVERRIDES,
         /* The states below may be far larger than the rows that are added to them. */
         .most_bytes = builder->fold.arena.used + builder->limits.bytes,
@@ -291,6 +294,15 @@ static int make_room(const struct shared_build *shared, unsigned builders, struc
     return 0;
 }
 
+/* The rows of a snapshot keep their times, and that includes never. */
+static struct cell expiry_by_ttl(const struct build *build)
+{
+    if (!build->schema->ttl || !build->schema->expires || build->batch->origin != ORIGIN_FILE ||
+        build->batch->change == CHANGE_DELETE)
+        return CELL_EMPTY;
+    return cell_of_time(clock_unix() / MILLISECOND * MILLISECOND + build->schema->ttl * SECOND);
+}
+
 int build_run(const struct build *build, struct built *built, struct error *error)
 {
     struct batch *batch = build->batch;
@@ -300,6 +312,7 @@ int build_run(const struct build *build, struct built *built, struct error *erro
         .batch = batch,
         .all = partitions_amount(&batch->partitions, batch->partitions.region),
         .rules = batch_rules(batch, build->schema),
+        .expiry = expiry_by_ttl(build),
         .build = build,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };

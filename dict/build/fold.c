@@ -218,7 +218,8 @@ ALWAYS_INLINE int take_later(struct fold *fold, size_t row, struct record record
 
             if (r < 0)
                 return r;
-        } else if (wins && !overwrite(fold, &values[slot], cell, state)) {
+        } else if (wins && !cell_is_unchanged(cell) &&
+                   !overwrite(fold, &values[slot], cell, state)) {
             return error_memory(error);
         }
     }
@@ -268,6 +269,21 @@ int fold_add_earlier(struct fold *fold, size_t row, const struct cell *values, s
 
         if (r < 0)
             return r;
+    }
+    return 0;
+}
+
+int fold_fill_unchanged(struct fold *fold, size_t row, const struct cell *values,
+                        struct error *error)
+{
+    struct cell *cells = rows_values(&fold->rows, row);
+
+    for (size_t slot = 0; slot < fold->rules.width; slot++) {
+        if (!cell_is_unchanged(cells[slot]))
+            continue;
+        cells[slot] = values[slot];
+        if (is_state(fold, slot) && !own(fold, &cells[slot], true))
+            return error_memory(error);
     }
     return 0;
 }

@@ -57,6 +57,10 @@ int fold_claim(struct fold *fold, struct cell key, uint64_t word);
 /* Folds in a row that came before all those of the fold's `row`. */
 int fold_add_earlier(struct fold *fold, size_t row, const struct cell *values, struct error *error);
 
+/* Gives the cells that an update leaves unchanged the values of the row that it changes. */
+int fold_fill_unchanged(struct fold *fold, size_t row, const struct cell *values,
+                        struct error *error);
+
 /* Readies the merge states for storing. */
 int fold_finish(struct fold *fold, struct error *error);
 

@@ -25,6 +25,14 @@
 #define RECORD_OVERHEAD 24
 #define CELL_OVERHEAD 9
 
+/* In an update, for a column that keeps its value. No merge function has an empty state. */
+#define CELL_UNCHANGED ((struct cell){.data = "", .kind = CELL_STATE})
+
+static inline bool cell_is_unchanged(struct cell cell)
+{
+    return cell.kind == CELL_STATE && cell.size == 0;
+}
+
 struct record {
     struct cell key; /* CELL_NUMBER or CELL_BYTES */
     uint8_t mark;

@@ -16,6 +16,30 @@ static int resolve_deleted(struct rows *rows, size_t row, const struct hit *hit,
     return 1;
 }
 
+static int read_values(struct fold *fold, const struct hit *hit, struct cell *values,
+                       struct error *error)
+{
+    for (size_t slot = 0; slot < fold->rules.width; slot++)
+        values[slot] = hit_value(hit, slot, &fold->arena);
+    return fold->arena.failed ? error_memory(error) : 0;
+}
+
+static int resolve_updated(struct fold *fold, size_t row, const struct hit *hit, struct cell expiry,
+                           struct tally *tally, struct error *error)
+{
+    struct cell earlier[LIMIT_COLUMNS + 1];
+
+    if (hit->shard) {
+        fold->rows.marks[row] = hit_mark(hit);
+        return read_values(fold, hit, earlier, error) ?: fold_fill_unchanged(fold, row, earlier, error) ?: 1;
+    }
+    for (size_t slot = 0; slot < fold->rules.width; slot++)
+        earlier[slot] =
+            fold->rules.schema->slots[slot] == fold->rules.schema->expires ? expiry : CELL_EMPTY;
+    tally->added++;
+    return fold_fill_unchanged(fold, row, earlier, error) ?: 1;
+}
+
 static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, bool keeps_unchanged,
                          struct tally *tally, struct error *error)
 {
@@ -34,36 +58,37 @@ static int resolve_added(struct fold *fold, size_t row, const struct hit *hit, b
         return schema->duplicates == DUPLICATES_LAST;
     if (!schema->merges)
         fold->rows.marks[row] = hit_mark(hit);
+    return read_values(fold, hit, earlier, error) ?: fold_add_earlier(fold, row, earlier, error) ?: 1;
+}
 
-    for (size_t slot = 0; slot < fold->rules.width; slot++)
-        earlier[slot] = hit_value(hit, slot, &fold->arena);
-    if (fold->arena.failed)
-        return error_memory(error);
-
-    int r = fold_add_earlier(fold, row, earlier, error);
-
-    return r < 0 ? r : 1;
+static int resolve_row(struct fold *fold, size_t row, const struct hit *hit,
+                       const struct resolving *how, struct tally *tally, struct error *error)
+{
+    if (how->change == CHANGE_DELETE)
+        return resolve_deleted(&fold->rows, row, hit, tally);
+    if (how->change == CHANGE_UPDATE)
+        return resolve_updated(fold, row, hit, how->expiry, tally, error);
+    return resolve_added(fold, row, hit, how->keeps_unchanged, tally, error);
 }
 
 static int resolve_all(struct fold *fold, const struct resolving *how, struct tally *tally,
                        struct error *error)
 {
     struct rows *rows = &fold->rows;
-    struct hit hits[STRETCH];
+    struct hit hits[STRETCH] = {0};
 
     /* Backwards, so that a removal moves only a row that is already settled. */
     for (size_t end = rows->count; end > 0;) {
         size_t start = end - MIN(end, STRETCH);
-        int r = version_find(how->below, rows->keys + start, end - start, hits, error);
+        int r =
+            how->below ? version_find(how->below, rows->keys + start, end - start, hits, error) : 0;
 
         for (; r >= 0 && end > start; end--) {
             const struct hit *hit = &hits[end - 1 - start];
 
             if (fold->arena.used > how->most_bytes)
                 return FOLD_FULL;
-            r = how->change == CHANGE_DELETE
-                    ? resolve_deleted(rows, end - 1, hit, tally)
-                    : resolve_added(fold, end - 1, hit, how->keeps_unchanged, tally, error);
+            r = resolve_row(fold, end - 1, hit, how, tally, error);
             if (r == 0)
                 rows_remove(rows, end - 1);
             else if (hit->shard)
@@ -75,13 +100,22 @@ static int resolve_all(struct fold *fold, const struct resolving *how, struct ta
     return 0;
 }
 
+static void fill_expiry(struct rows *rows, size_t slot, struct cell expiry)
+{
+    for (size_t row = 0; row < rows->count; row++)
+        if (rows_values(rows, row)[slot].kind == CELL_NULL)
+            rows_values(rows, row)[slot] = expiry;
+}
+
 int resolve(struct fold *fold, const struct resolving *how, struct tally *tally,
             struct error *error)
 {
     int r = 0;
 
     *tally = (struct tally){.keys = fold->rows.count};
-    if (how->below)
+    if (how->expiry.kind != CELL_NULL)
+        fill_expiry(&fold->rows, fold->rules.schema->expires->slot, how->expiry);
+    if (how->below || how->change == CHANGE_UPDATE)
         r = resolve_all(fold, how, tally, error);
     else if (how->change == CHANGE_DELETE)
         fold->rows.count = 0;

@@ -30,6 +30,7 @@ struct resolving {
     const struct version *below; /* NULL if the run will be the only one */
     bool keeps_unchanged;        /* even a row that `duplicates first` leaves as it is below */
     size_t most_bytes;
+    struct cell expiry; /* what `ttl` gives a row that has no time, or null */
 };
 
 /*

@@ -41,6 +41,7 @@ int catalog_open(const struct engine_options *options, struct catalog **result, 
     if (!catalog)
         return error_memory(error);
     catalog->publications = (struct group_queue)GROUP_QUEUE;
+    expirer_init(&catalog->expirer);
     pthread_mutex_init(&catalog->changing, NULL);
     pthread_mutex_init(&catalog->lock, NULL);
 
@@ -59,6 +60,7 @@ void catalog_close(struct catalog *catalog)
 {
     if (!catalog)
         return;
+    expirer_stop(catalog);
     engine_stop_compactor(&catalog->engine);
     for (size_t i = 0; i < catalog->count; i++)
         dictionary_unref(catalog->list[i]);

@@ -4,10 +4,12 @@
 #include "dict/base/limit.h"
 #include "dict/catalog/catalog.h"
 #include "dict/catalog/dictionary_private.h"
+#include "dict/catalog/expirer.h"
 
 struct catalog {
     struct engine engine;
     struct group_queue publications;
+    struct expirer expirer;
 
     /* Held while the store is used, and until what it has taken is shown. */
     pthread_mutex_t changing;

@@ -11,6 +11,7 @@
 #include "dict/build/finish.h"
 #include "dict/catalog/compactor.h"
 #include "dict/catalog/edit.h"
+#include "dict/catalog/expirer.h"
 
 /* An edit may read this many rows, which takes a few milliseconds. */
 #define QUICK_ROWS 32768
@@ -301,7 +302,9 @@ int commit_publish(struct commit *commit, struct error *error)
     int r = publish(commit, error);
 
     commit_clear(commit);
-    if (r == 0)
-        compactor_wake(dictionary_engine(commit->dictionary)->compactor, commit->dictionary);
-    return r;
+    if (r < 0)
+        return r;
+    expirer_notice(commit->dictionary);
+    compactor_wake(dictionary_engine(commit->dictionary)->compactor, commit->dictionary);
+    return 0;
 }

@@ -2,6 +2,7 @@
 #include "dict/build/indexing.h"
 #include "dict/catalog/commit.h"
 #include "dict/catalog/edit.h"
+#include "dict/catalog/expirer.h"
 
 struct schema_write {
     struct edit edit;
@@ -81,5 +82,7 @@ int commit_schema(struct dictionary *dictionary, struct span text, bool append, 
                 ?: dictionary_edit(dictionary, &write.edit, error);
 
     version_unref(write.prepared);
+    if (r == 0)
+        expirer_notice(dictionary);
     return r;
 }

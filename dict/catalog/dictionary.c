@@ -18,6 +18,7 @@ struct dictionary *dictionary_new(struct catalog *catalog, const struct manifest
         .references = 1,
         .edits = GROUP_QUEUE,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .expiry.lock = PTHREAD_MUTEX_INITIALIZER,
     };
     dictionary_swap(dictionary, &(struct manifest *){manifest_ref(manifest)});
     return dictionary;
@@ -34,6 +35,7 @@ void dictionary_unref(struct dictionary *dictionary)
     if (!dictionary || --dictionary->references > 0)
         return;
     manifest_unref(dictionary->manifest);
+    buffer_free(&dictionary->expiry.positions);
     free(dictionary);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dict/catalog/dictionary.h"
+#include "dict/catalog/expiry.h"
 #include "dict/catalog/group_queue.h"
 
 enum dictionary_status {
@@ -25,6 +26,7 @@ struct dictionary {
     struct manifest *manifest; /* NULL once it is dropped */
     struct dictionary_facts facts;
 
+    struct expiry_progress expiry;
     struct dictionary_counters counters;
 };
 

@@ -26,7 +26,7 @@ static bool is_less(const struct column *column, struct cell a, struct cell b)
     const struct type *type = column->type;
     char a_room[TYPE_ROOM], b_room[TYPE_ROOM];
 
-    if (LIKELY(a.kind == CELL_NUMBER && b.kind == CELL_NUMBER && type != &type_text))
+    if (LIKELY(a.kind == CELL_NUMBER && b.kind == CELL_NUMBER && !type->keeps_blanks))
         return a.number < b.number;
     if (type->to_exact)
         return exact_compare(type->to_exact(column, a), type->to_exact(column, b)) < 0;

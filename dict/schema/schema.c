@@ -168,12 +168,17 @@ static int refuse_reshaping(const struct full_schema *full, enum setting_id id, 
 /* Shapes a schema that must come out like `current`. */
 static int keep_shape(struct full_schema *full, const struct schema *current, struct error *error)
 {
+    const struct statement *names = schema_statement(full, SETTING_COLUMNS);
+    size_t count = names ? names->word_count : 0;
     int r = schema_add_expiry_column(full, error);
 
     if (r < 0)
         return r;
+    if (names && count == current->column_count && names->word_count > count)
+        return error_set(error, -EBUSY,
+                         "`ttl` would add a column, which it can only while the dictionary is "
+                         "empty; `expires` can name one that is there");
 
-    const struct statement *names = schema_statement(full, SETTING_COLUMNS);
     bool renamed = names && names->word_count != current->column_count;
 
     /* Checked first, since under other names the old settings would seem to be at fault. */

@@ -67,6 +67,20 @@ static inline const struct column *schema_shown(const struct schema *schema, siz
                                       : schema->values[index - schema->part_count];
 }
 
+/* Whether a file may lack the column, since `ttl` fills it. */
+static inline bool schema_fills(const struct schema *schema, const struct column *column)
+{
+    return schema->ttl && column == schema->expires;
+}
+
+/* How many columns a file without a header needs. It may lack a last one that `ttl` fills. */
+static inline size_t schema_least_columns(const struct schema *schema)
+{
+    size_t count = schema->column_count;
+
+    return count - (count > 0 && schema_fills(schema, &schema->columns[count - 1]));
+}
+
 /* Whether runs have a sorted index of the column. */
 static inline bool schema_sorts_by(const struct schema *schema, const struct column *column)
 {

@@ -48,6 +48,9 @@ static enum status join_set(int option, const char *value)
         if (options.on_count < ARRAY_SIZE(key_columns))
             key_columns[options.on_count++] = value;
         break;
+    case 'b':
+        options.by = value;
+        break;
     case 'v':
         options.values = value;
         break;
@@ -74,6 +77,7 @@ static const struct option join_options[] = {
     {"delimiter", required_argument, NULL, 'd'},
     {"header", no_argument, NULL, 'H'},
     {"no-header", no_argument, NULL, 'N'},
+    {"by", required_argument, NULL, 'b'},
     {"values", required_argument, NULL, 'v'},
     {"prefix", required_argument, NULL, 'p'},
     {"hits", no_argument, NULL, 'i'},
@@ -97,6 +101,7 @@ const struct command command_join = {
         "field,\n"
         "                        such as http.ip. Repeat it for a key of several columns.\n"
         "                        Default: by the key's name, else the first\n"
+        "  --by A                look up the indexed column A, and give a line for each match\n"
         "  --delimiter X         a character, tab, space (any run of blanks) or none. Default:\n"
         "                        the tab, comma, semicolon or bar that splits the rows\n"
         "  --header              the first row is a header. Default: if it names the key's column\n"

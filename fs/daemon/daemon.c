@@ -1,4 +1,5 @@
 #include "fs/daemon/daemon.h"
+#include "dict/catalog/expirer.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,7 +34,8 @@ static int open_catalog(struct mount *mount, struct error *error)
     uint64_t disk = machine_disk(mount->engine->options.spill).size;
 
     quotas_init(&mount->quotas, options, options->user_bytes ?: options->work_mem + disk / 2);
-    return 0;
+    r = expirer_start(mount->catalog);
+    return r < 0 ? error_set(error, r, "cannot start a thread: %s", strerror(-r)) : 0;
 }
 
 int daemon_start(struct daemon *daemon, struct options *options, struct error *error)
@@ -87,9 +89,11 @@ void daemon_stop(struct daemon *daemon)
 {
     struct mount *mount = &daemon->mount;
 
+    /* The expirer, the reclaimer and commits may wait for a request, so the workers outlast them.
+     */
+    if (mount->catalog)
+        expirer_stop(mount->catalog);
     beacon_stop(&mount->beacon);
-
-    /* Both of these may be waiting for a request, so the workers outlast them. */
     reclaimer_stop(&daemon->reclaimer);
     upload_table_await_commits(mount->uploads, &(struct scope){.everything = true});
 

@@ -4,6 +4,8 @@
 #include "fs/fuse/listing.h"
 #include "fs/text/name.h"
 #include "fs/tree/rows.h"
+#include "fs/tree/uploads.h"
+#include "fs/upload/table.h"
 #include "loader/write/render.h"
 
 const struct column *column_named(const struct schema *schema, const char *name)
@@ -26,12 +28,29 @@ static int show_column(const struct found_row *row, struct buffer *out, UNUSED s
     return 0;
 }
 
-static const struct view column_view = {
+/* Only an editor's temporary file can go. */
+static int column_remove(struct request *request, struct node *folder, const char *name)
+{
+    CLEANUP(upload_unrefp) struct upload *temporary = upload_find(request, folder, name);
+
+    if (temporary || hint_is_set(request, HINT_HOLD, folder, name))
+        return uploads_remove(request, folder, name);
+    return request_refuse(request, folder, -EPERM,
+                          "%.255s: a row is removed in keys/, not in columns/", name);
+}
+
+const struct view column_view = {
     .kind.is_folder = true,
     .kind.for_readers = R_OK | X_OK,
-    .kind.lookup = rows_lookup,
+    .kind.for_writers = W_OK,
+    .kind.lookup = writable_rows_lookup,
     .kind.list = kind_list_nothing,
-    .rows = &read_only_row_kind,
+    .kind.make_folder = uploads_make_folder,
+    .kind.remove = column_remove,
+    .kind.rename = rows_rename,
+    .kind.new_files = &writable_row_kind,
+    .kind.is_temporary = rows_is_temporary,
+    .rows = &writable_row_kind,
     .show = show_column,
 };
 

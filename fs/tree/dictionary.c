@@ -37,6 +37,7 @@ static const struct fixed_entry fixed_entries[] = {
     {"ancestors", &ancestors_view.kind, has_parents},
     {"load", .kind = &load_folder.kind},
     {"replace", .kind = &replace_folder.kind},
+    {"update", .kind = &update_folder.kind},
     {"delete", .kind = &delete_folder.kind},
     {"query", .kind = &query_kind},
     {"export", .kind = &export_kind},

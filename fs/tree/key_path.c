@@ -1,6 +1,7 @@
 #include "fs/tree/key_path.h"
 
 #include "fs/text/name.h"
+#include "fs/tree/kinds.h"
 
 #define BETWEEN_BOUNDS SPAN("..")
 
@@ -13,6 +14,14 @@ size_t key_path_depth(const struct node *folder)
     return depth;
 }
 
+/* NULL data if memory is short. */
+static struct span decode(struct key_path *path, const char *name)
+{
+    char *text = arena_alloc(&path->scratch, strlen(name));
+
+    return text ? name_decode(span_of(name), text) : (struct span){NULL, 0};
+}
+
 int key_path_read(struct key_path *path, const struct node *folder, const char *name)
 {
     path->count = key_path_depth(folder) + 1;
@@ -20,14 +29,12 @@ int key_path_read(struct key_path *path, const struct node *folder, const char *
     if (!path->texts)
         return -ENOMEM;
     for (size_t i = path->count; i-- > 0; name = folder->name, folder = folder->parent) {
-        char *text = arena_alloc(&path->scratch, strlen(name));
-
-        if (!text)
-            return -ENOMEM;
-        path->texts[i] = name_decode(span_of(name), text);
+        path->texts[i] = decode(path, name);
         path->top = folder;
     }
-    return 0;
+    if (path->top->kind == &column_view.kind)
+        path->column = decode(path, path->top->name);
+    return path->scratch.failed ? -ENOMEM : 0;
 }
 
 void key_path_free(struct key_path *path)

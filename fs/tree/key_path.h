@@ -10,6 +10,7 @@
 struct key_path {
     struct arena scratch;
     const struct node *top; /* keys/, json/ or columns/COLUMN/ */
+    struct span column;     /* that COLUMN; otherwise NULL data */
     size_t count;
     struct span *texts; /* the decoded names, with room for one more */
 };

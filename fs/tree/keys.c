@@ -1,5 +1,4 @@
-/* NAME/keys/: the one folder of rows that lists them, and in which they can be changed. */
-#include <fnmatch.h>
+/* NAME/keys/: the one folder of rows that lists them, and from which they can be removed. */
 #include <inttypes.h>
 
 #include "fs/fuse/listing.h"
@@ -7,9 +6,8 @@
 #include "fs/tree/key_list.h"
 #include "fs/tree/key_path.h"
 #include "fs/tree/rows.h"
-#include "fs/tree/schema.h"
 #include "fs/tree/uploads.h"
-#include "fs/upload/temporary.h"
+#include "fs/upload/table.h"
 #include "loader/write/render.h"
 
 static int show_values(const struct found_row *row, struct buffer *out, UNUSED struct error *error)
@@ -196,86 +194,17 @@ static int keys_remove(struct request *request, struct node *folder, const char 
     return r < 0 ? request_refuse(request, folder, r, "cannot remove a row: %s", error.message) : 0;
 }
 
-static int set_row(const struct node *folder, const char *name, struct span value,
-                   struct error *error)
-{
-    CLEANUP(version_unrefp) struct version *version = NULL;
-    CLEANUP(key_path_free) struct key_path path = {0};
-    int r = schema_check_not_refused(folder->mounted, error);
-
-    if (r == 0)
-        r = dictionary_pin(folder->mounted->dictionary, &version, error);
-    if (r == 0 && key_path_read(&path, folder, name) < 0)
-        r = error_memory(error);
-    if (r == 0)
-        r = key_path_to_parts(&path, version->schema, error);
-    return r < 0 ? r : row_change(folder->mounted, &path, &value, error);
-}
-
-/* A temporary file's content becomes the row. No row can be renamed. */
-static int keys_rename(struct request *request, const struct move *move)
-{
-    CLEANUP(upload_unrefp) struct upload *temporary = upload_find(request, move->from, move->name);
-    struct error error;
-    struct span value;
-    int r = temporary ? temporary_content(temporary, &value) : -EPERM;
-
-    if (r == 0)
-        r = name_cache_begin_locked_change(request, move->to, move->new_name);
-    if (r < 0)
-        return r;
-    r = set_row(move->to, move->new_name, value, &error);
-    name_cache_end_change(&move->to->mounted->names);
-    if (r < 0)
-        return request_refuse(request, move->to, r, "%.255s: %s", move->new_name, error.message);
-    upload_drop_name(request->mount->uploads, temporary);
-    return 0;
-}
-
-/* Any name can be a key, so only the names of sed, rsync and Python's tempfile are taken. */
-static bool keys_is_temporary(const char *name, int flags, mode_t mode)
-{
-    return temporary_is_vims(name, flags) ||
-           (temporary_is_mkstemps(flags, mode) &&
-            (name[0] == '.' || fnmatch("sed??????", name, 0) == 0 ||
-             fnmatch("tmp????????", name, 0) == 0));
-}
-
-/* A miss is not cached beside temporary files, since it could hide one from its user. */
-static int keys_lookup(struct request *request, struct node *folder, const char *name,
-                       struct entry *entry)
-{
-    bool has_temporaries = folder->mounted->temporaries;
-    int r = has_temporaries && strlen(name) <= NAME_MAX
-                ? uploads_lookup(request, folder, name, entry)
-                : 0;
-
-    if (r < 0 || entry->node)
-        return r;
-    r = rows_lookup(request, folder, name, entry);
-    entry->lasting &= entry->node || !has_temporaries;
-    return r;
-}
-
-static const struct kind row_kind = {
-    .for_readers = R_OK,
-    .for_writers = W_OK,
-    .render = row_render,
-    .open_reader = row_open,
-    .open_writer = row_open_writer,
-};
-
 const struct view keys_view = {
     .kind.is_folder = true,
     .kind.for_readers = R_OK | X_OK,
     .kind.for_writers = W_OK,
-    .kind.lookup = keys_lookup,
+    .kind.lookup = writable_rows_lookup,
     .kind.list = keys_list,
     .kind.make_folder = uploads_make_folder,
     .kind.remove = keys_remove,
-    .kind.rename = keys_rename,
-    .kind.new_files = &row_kind,
-    .kind.is_temporary = keys_is_temporary,
-    .rows = &row_kind,
+    .kind.rename = rows_rename,
+    .kind.new_files = &writable_row_kind,
+    .kind.is_temporary = rows_is_temporary,
+    .rows = &writable_row_kind,
     .show = show_values,
 };

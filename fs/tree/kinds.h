@@ -26,7 +26,7 @@ struct view {
     int (*show)(const struct found_row *row, struct buffer *out, struct error *error);
 };
 
-extern const struct view keys_view, json_view, ancestors_view;
+extern const struct view keys_view, column_view, json_view, ancestors_view;
 
 /* A folder that has a folder for each column that is kept, or for each that is indexed. */
 struct columns_folder {
@@ -43,7 +43,7 @@ struct load_folder {
     enum change change;
 };
 
-extern const struct load_folder load_folder, replace_folder, delete_folder;
+extern const struct load_folder load_folder, replace_folder, update_folder, delete_folder;
 
 /* A name that a folder has whatever the rows are. A table of them ends with a NULL name. */
 struct fixed_entry {

@@ -87,6 +87,7 @@ static const struct load_upload_type load_upload_types[] = {
     LOAD_UPLOAD_TYPE(CHANGE_ADD),
     LOAD_UPLOAD_TYPE(CHANGE_REPLACE),
     LOAD_UPLOAD_TYPE(CHANGE_DELETE),
+    LOAD_UPLOAD_TYPE(CHANGE_UPDATE),
 };
 
 struct upload_plan loads_plan(const struct request *request, const struct node *node,
@@ -169,4 +170,5 @@ static const struct kind file_kind = {
 
 const struct load_folder load_folder = {LOAD_FOLDER_KIND, CHANGE_ADD};
 const struct load_folder replace_folder = {LOAD_FOLDER_KIND, CHANGE_REPLACE};
+const struct load_folder update_folder = {LOAD_FOLDER_KIND, CHANGE_UPDATE};
 const struct load_folder delete_folder = {LOAD_FOLDER_KIND, CHANGE_DELETE};

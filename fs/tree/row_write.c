@@ -1,13 +1,16 @@
-/* A write to keys/KEY is a load of that one row. */
+/* A write to keys/KEY is a load of that one row, and one to columns/A/KEY an update of it. */
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <xxhash.h>
 
 #include "fs/text/name.h"
 #include "fs/tree/key_path.h"
 #include "fs/tree/rows.h"
 #include "fs/tree/schema.h"
+#include "fs/tree/uploads.h"
 #include "fs/upload/buffered.h"
 #include "fs/upload/table.h"
+#include "fs/upload/temporary.h"
 #include "fs/upload/writer.h"
 #include "loader/load/load.h"
 
@@ -62,6 +65,17 @@ static int check_absent(const struct node *node, struct error *error)
     return r == 0 && hit.shard ? error_set(error, -EEXIST, "another writer has created it") : r;
 }
 
+static int check_column(const struct schema *schema, const struct key_path *path,
+                        struct error *error)
+{
+    const struct column *column = path->column.data ? schema_column(schema, path->column) : NULL;
+
+    if (column && column_is_part(column))
+        return error_set(error, -EACCES, "%s is a part of the key, which no write can change",
+                         excerpt(path->column).text);
+    return 0;
+}
+
 /* Whatever can be refused without the value fails the open, which every writer notices. */
 static int row_start(struct upload *upload, const struct node *node, struct error *error)
 {
@@ -79,7 +93,8 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
     if (r == 0)
         r = dictionary_pin(node->mounted->dictionary, &version, error);
     if (r == 0)
-        r = key_path_to_parts(path, version->schema, error);
+        r = check_column(version->schema, path, error)
+                ?: key_path_to_parts(path, version->schema, error);
     if (r == 0)
         r = find_subject(node->mounted, version->schema, path, &subject, error);
     if (r == 0)
@@ -94,13 +109,22 @@ static int row_write(struct upload *upload, struct span bytes, struct error *err
 
     if (r < 0 || !buffered_may_be_whole(&row->buffered))
         return r;
-    return load_row_check(upload->source.mounted->dictionary, row->path.texts, row->path.count,
-                          buffer_span(&row->buffered.text), error);
+
+    struct dictionary *dictionary = upload->source.mounted->dictionary;
+    const struct key_path *path = &row->path;
+    struct span value = buffer_span(&row->buffered.text);
+
+    return path->column.data
+               ? load_cell_check(dictionary, path->texts, path->count, path->column, value, error)
+               : load_row_check(dictionary, path->texts, path->count, value, error);
 }
 
 int row_change(struct mounted_dictionary *mounted, const struct key_path *path,
                const struct span *value, struct error *error)
 {
+    if (path->column.data)
+        return load_cell(mounted->dictionary, path->texts, path->count, path->column, *value,
+                         error);
     return load_row(mounted->dictionary, path->texts, path->count, value, error);
 }
 
@@ -133,10 +157,79 @@ static const struct upload_type row_write_type = {
     .clear = row_clear,
 };
 
-int row_open_writer(struct request *request, struct node *node, int flags, UNUSED mode_t mode,
-                    struct handle **result)
+static int row_open_writer(struct request *request, struct node *node, int flags,
+                           UNUSED mode_t mode, struct handle **result)
 {
     struct upload_plan plan = {&row_write_type, node->mounted, .flags = flags};
 
     return writer_open(request, node, &plan, result);
 }
+
+static int set_row(const struct node *folder, const char *name, struct span value,
+                   struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(key_path_free) struct key_path path = {0};
+    int r = schema_check_not_refused(folder->mounted, error);
+
+    if (r == 0)
+        r = dictionary_pin(folder->mounted->dictionary, &version, error);
+    if (r == 0 && key_path_read(&path, folder, name) < 0)
+        r = error_memory(error);
+    if (r == 0)
+        r = key_path_to_parts(&path, version->schema, error);
+    return r < 0 ? r : row_change(folder->mounted, &path, &value, error);
+}
+
+/* A temporary file's content becomes the row. No row can be renamed. */
+int rows_rename(struct request *request, const struct move *move)
+{
+    CLEANUP(upload_unrefp) struct upload *temporary = upload_find(request, move->from, move->name);
+    struct error error;
+    struct span value;
+    int r = temporary ? temporary_content(temporary, &value) : -EPERM;
+
+    if (r == 0)
+        r = name_cache_begin_locked_change(request, move->to, move->new_name);
+    if (r < 0)
+        return r;
+    r = set_row(move->to, move->new_name, value, &error);
+    name_cache_end_change(&move->to->mounted->names);
+    if (r < 0)
+        return request_refuse(request, move->to, r, "%.255s: %s", move->new_name, error.message);
+    upload_drop_name(request->mount->uploads, temporary);
+    return 0;
+}
+
+/* Any name can be a key, so only the names of sed, rsync and Python's tempfile are taken. */
+bool rows_is_temporary(const char *name, int flags, mode_t mode)
+{
+    return temporary_is_vims(name, flags) ||
+           (temporary_is_mkstemps(flags, mode) &&
+            (name[0] == '.' || fnmatch("sed??????", name, 0) == 0 ||
+             fnmatch("tmp????????", name, 0) == 0));
+}
+
+/* A miss is not cached beside temporary files, since it could hide one from its user. */
+int writable_rows_lookup(struct request *request, struct node *folder, const char *name,
+                         struct entry *entry)
+{
+    bool has_temporaries = folder->mounted->temporaries;
+    int r = has_temporaries && strlen(name) <= NAME_MAX
+                ? uploads_lookup(request, folder, name, entry)
+                : 0;
+
+    if (r < 0 || entry->node)
+        return r;
+    r = rows_lookup(request, folder, name, entry);
+    entry->lasting &= entry->node || !has_temporaries;
+    return r;
+}
+
+const struct kind writable_row_kind = {
+    .for_readers = R_OK,
+    .for_writers = W_OK,
+    .render = row_render,
+    .open_reader = row_open,
+    .open_writer = row_open_writer,
+};

@@ -19,12 +19,14 @@ int rows_lookup(struct request *request, struct node *folder, const char *name,
 int row_render(struct request *request, struct node *node, struct buffer *out);
 int row_open(struct request *request, struct node *node, struct handle **result);
 
-/* In keys/ alone. */
-int row_open_writer(struct request *request, struct node *node, int flags, mode_t mode,
-                    struct handle **result);
+/* Operations of a folder whose rows can be written, by editors too. */
+int writable_rows_lookup(struct request *request, struct node *folder, const char *name,
+                         struct entry *entry);
+int rows_rename(struct request *request, const struct move *move);
+bool rows_is_temporary(const char *name, int flags, mode_t mode);
 
-extern const struct kind read_only_row_kind;
+extern const struct kind read_only_row_kind, writable_row_kind;
 
-/* Sets the row at a path, or removes it if `value` is NULL. */
+/* Sets the row or the cell at a path, or removes the row if `value` is NULL. */
 int row_change(struct mounted_dictionary *mounted, const struct key_path *path,
                const struct span *value, struct error *error);

@@ -124,8 +124,9 @@ static bool key_is_unconsidered(const struct source *source)
 {
     const struct schema *schema = source->schema;
 
-    return source->purpose == PURPOSE_LOAD && source->reading.delimiter_kind != DELIMITER_NONE &&
-           !schema->key_declared && !schema->given[SETTING_MERGE] && !schema->given[SETTING_COUNT];
+    return !source_is_question(source) && !source_deletes(source) &&
+           source->reading.delimiter_kind != DELIMITER_NONE && !schema->key_declared &&
+           !schema->given[SETTING_MERGE] && !schema->given[SETTING_COUNT];
 }
 
 bool advice_could_be_hosts(const struct source *source, struct span line)

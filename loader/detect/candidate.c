@@ -11,7 +11,8 @@ bool candidate_expects(const struct source *source, size_t width)
 {
     const struct schema *schema = source->schema;
 
-    return width == schema->column_count || (source_deletes(source) && width == schema->part_count);
+    return width == schema->column_count || width == schema_least_columns(schema) ||
+           (source_deletes(source) && width == schema->part_count);
 }
 
 /* The rows on top that could be a title: of one cell, or narrow and set apart by a blank line. */
@@ -155,9 +156,13 @@ static size_t width_under_blanks(const struct source *source, const struct outli
             least = MIN(least, outline->rows[i].filled);
     if (!source_columns(source))
         return least == SIZE_MAX ? 1 : least;
-    return source_deletes(source) && outline->rows[0].filled <= schema->part_count
-               ? schema->part_count
-               : schema->column_count;
+    if (source_deletes(source) && outline->rows[0].filled <= schema->part_count)
+        return schema->part_count;
+
+    /* A further word could be a time, but only if a setting has asked for such a column. */
+    return schema->given[SETTING_EXPIRES] && least != SIZE_MAX && least >= schema->column_count
+               ? schema->column_count
+               : schema_least_columns(schema);
 }
 
 static int split_by_blanks(const struct evidence *evidence, struct outline *outline,

@@ -26,13 +26,17 @@ size_t header_find(const struct span *names, size_t count, struct span name)
     return exact;
 }
 
-bool header_is_known(const struct schema *schema, const struct span *names, size_t count)
+bool header_is_known(const struct source *source, const struct span *names, size_t count)
 {
+    const struct schema *schema = source->schema;
     size_t found = 0;
 
     for (size_t i = 0; i < schema->column_count; i++)
         found += header_find(names, count, span_of(schema->columns[i].name)) < count;
-    return schema->naming == NAMING_STAND_IN ? found == schema->column_count : found > 0;
+    if (schema->naming != NAMING_STAND_IN)
+        return found > 0;
+    return found >= schema_least_columns(schema) ||
+           (source->purpose == PURPOSE_UPDATE && found == count && found > schema->part_count);
 }
 
 bool header_is_expected(const struct source *source, const struct span *names, size_t count)
@@ -43,7 +47,7 @@ bool header_is_expected(const struct source *source, const struct span *names, s
     if (source_is_question(source))
         return key_names_found(source, names, count) > 0;
     if (source_columns(source))
-        return header_is_known(source->schema, names, count);
+        return header_is_known(source, names, count);
     for (size_t i = 0; i < count; i++)
         if (names[i].size > 0 && schema_mentions(source->schema, names[i]))
             return true;
@@ -118,7 +122,7 @@ static bool could_be_names(const struct sample *comment)
 /* A comment may use one of a dictionary's names by chance, but hardly all. */
 static bool names_every_column(const struct source *source, const struct sample *comment)
 {
-    for (size_t i = 0; i < source_columns(source); i++) {
+    for (size_t i = 0; i < MIN(source_columns(source), schema_least_columns(source->schema)); i++) {
         struct span name = span_of(source->schema->columns[i].name);
 
         if (header_find(comment->cells, comment->width, name) == comment->width)

@@ -28,4 +28,4 @@ size_t header_find(const struct span *names, size_t count, struct span name);
 size_t header_find_exactly(const struct span *names, size_t count, struct span name);
 
 /* Whether a row holds any of the columns' names; stand-in names count only all together. */
-bool header_is_known(const struct schema *schema, const struct span *names, size_t count);
+bool header_is_known(const struct source *source, const struct span *names, size_t count);

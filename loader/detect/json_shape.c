@@ -161,7 +161,7 @@ static int choose_row_or_map(struct search *search, const struct envelope *envel
                              "within it, name that, as in `rows data.items`";
         return 0;
     }
-    if (schema->column_count != 2 || envelope->columns != 1 || envelope->members == 1)
+    if (schema_least_columns(schema) != 2 || envelope->columns != 1 || envelope->members == 1)
         return 0;
     return error_set(search->error, -EBADMSG,
                      "the object could be one row, or a map in which %s is a key; name the file "

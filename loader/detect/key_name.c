@@ -16,19 +16,19 @@ static bool is_named_by_user(const struct source *source, size_t part)
 
 const char *key_name(const struct source *source, size_t part)
 {
-    return is_named_by_user(source, part) ? source->on[part] : source->schema->parts[part]->name;
+    return is_named_by_user(source, part) ? source->on[part] : key_name_column(source, part)->name;
 }
 
 unsigned key_name_fit(const struct source *source, size_t part, struct span name)
 {
     const struct schema *schema = source->schema;
-    const struct type *type = schema->parts[part]->type;
+    const struct type *type = key_name_column(source, part)->type;
 
     /* The best comes first. A point is no column of the dictionary, so it has several. */
     const char *known[] = {key_name(source, part), schema->parts[schema->part_count - 1]->name,
                            type->addresses ? type_ip.name : type->name, "point"};
     unsigned count =
-        part < schema->key_count || is_named_by_user(source, part) ? 1 : ARRAY_SIZE(known);
+        source->by || part < schema->key_count || is_named_by_user(source, part) ? 1 : ARRAY_SIZE(known);
 
     name = scan_trim(name);
     for (unsigned i = 0; i < count; i++) {
@@ -61,7 +61,7 @@ size_t key_names_found(const struct source *source, const struct span *names, si
 {
     size_t found = 0;
 
-    for (size_t part = 0; part < probe_width(source->schema); part++)
+    for (size_t part = 0; part < key_name_count(source); part++)
         found += key_name_find(source, part, names, count) < count;
     return found;
 }

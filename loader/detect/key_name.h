@@ -4,7 +4,19 @@
 #include "dict/schema/key.h"
 #include "loader/detect/source.h"
 
-/* The name to look for first, and to suggest. `part` is below probe_width. */
+/* How many texts a probe has. */
+static inline size_t key_name_count(const struct source *source)
+{
+    return source->by ? 1 : probe_width(source->schema);
+}
+
+/* The column of one of them. */
+static inline const struct column *key_name_column(const struct source *source, size_t part)
+{
+    return source->by ? source->by : source->schema->parts[part];
+}
+
+/* The name to look for first, and to suggest. */
 const char *key_name(const struct source *source, size_t part);
 
 /* The column that the user has given by its number, from 1, or 0. */

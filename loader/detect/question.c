@@ -71,7 +71,7 @@ static bool names_key(const struct source *source, const struct candidate *candi
         return found > 0;
 
     /* In a list, `word` or `key` may be a key like any other, and `word, the` may be one too. */
-    if (found < probe_width(source->schema) || source->schema->naming != NAMING_GIVEN)
+    if (found < key_name_count(source) || source->schema->naming != NAMING_GIVEN)
         return false;
     if (candidate->dialect.delimiter != '\t')
         return candidate->split > 1;
@@ -203,9 +203,9 @@ int question_choose(const struct evidence *evidence, struct sniffed *result, str
 }
 
 /* A typed key has no delimiter in it, so one that follows it can only end it. */
-static char delimiter_after_typed_key(const struct schema *schema, struct span line)
+static char delimiter_after_typed_key(const struct source *source, struct span line)
 {
-    if (probe_width(schema) != 1 || schema->parts[0]->type == &type_text)
+    if (key_name_count(source) != 1 || key_name_column(source, 0)->type->keeps_blanks)
         return '\t';
     for (const char *at = delimited_commas_are_decimal(line) ? "\t;|" : "\t;|,"; *at; at++)
         if (memchr(line.data, *at, line.size))
@@ -220,11 +220,11 @@ static bool loads_split_after_key(const struct source *source)
     const struct schema *schema = source->schema;
     enum delimiter_kind kind = source->load_reading.delimiter_kind;
 
-    for (size_t part = 0; part < probe_width(schema); part++)
-        if (schema->parts[part] != &schema->columns[part])
+    for (size_t part = 0; part < key_name_count(source); part++)
+        if (key_name_column(source, part) != &schema->columns[part])
             return false;
     return (kind == DELIMITER_BYTE || kind == DELIMITER_BLANKS) &&
-           (schema->column_count > probe_width(schema) || probe_width(schema) > 1 ||
+           (schema->column_count > key_name_count(source) || key_name_count(source) > 1 ||
             source->load_reading.cut_long_rows);
 }
 
@@ -240,7 +240,7 @@ bool question_second_dialect(const struct source *source, const struct sniffed *
     if (!sniffed->list)
         return second->trim != best->dialect.trim || second->comment;
 
-    second->delimiter = delimiter_after_typed_key(source->schema, best->first.text);
+    second->delimiter = delimiter_after_typed_key(source, best->first.text);
     second->quotes |= reading->quotes == CHOICE_YES || second->delimiter != '\t';
     if (loads_split_after_key(source)) {
         second->kind = reading->delimiter_kind;
@@ -259,7 +259,7 @@ const struct line_format *question_second_format(const struct source *source,
         return NULL;
     if (source->load_reading.line_format)
         return source->load_reading.line_format;
-    return probe_width(source->schema) == 1 && best->rows > 0 &&
+    return key_name_count(source) == 1 && best->rows > 0 &&
                    advice_is_checksum(best->first.text)
                ? &line_checksums
                : NULL;

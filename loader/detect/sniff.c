@@ -205,7 +205,7 @@ static bool is_evident(const struct source *source, const struct candidate *cand
            !advice_could_be_hosts(source, line) && !candidate->dialect.padded &&
            !candidate->first.open &&
            (candidate->first.filled == candidate->first.count || !candidate->verdict.header) &&
-           candidate->first.filled >= MAX(source->schema->column_count, 2) &&
+           candidate->first.filled >= MAX(schema_least_columns(source->schema), 2) &&
            (declared || candidates == 1 || candidate->dialect.delimiter == '\t');
 }
 
@@ -247,7 +247,8 @@ static int settle_width(const struct source *source, const struct preview *previ
         *width = MIN(candidate->first.count, candidate->used);
     } else if (source_columns(source)) {
         if (!candidate_expects(source, *width))
-            *width = schema->column_count;
+            *width =
+                *width < schema->column_count ? schema_least_columns(schema) : schema->column_count;
     } else if (source->reading.pad_short_rows && !source->reading.cut_long_rows) {
         *width = MAX(*width, candidate->used);
     } else if (candidate->rows > 1 && *width > 2 && candidate->used == *width - 1 &&

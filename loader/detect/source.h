@@ -6,6 +6,7 @@
 
 enum purpose {
     PURPOSE_LOAD,
+    PURPOSE_UPDATE, /* its header may lack any value */
     PURPOSE_DELETE, /* its rows may be keys alone */
     PURPOSE_QUERY,  /* its rows hold keys among any other columns */
     PURPOSE_JOIN,   /* the same, but it is taken for a table whatever its name */
@@ -28,6 +29,7 @@ struct source {
     struct reading load_reading;
     const char *const *on;
     size_t on_count;
+    const struct column *by; /* the indexed column that it asks by, in place of the key; or NULL */
 
     struct grant *grant;
     size_t row_limit;

@@ -20,6 +20,17 @@ static bool is_plain(const struct column *column)
     return type == &type_text || (type->most > 0 && !type->scaled);
 }
 
+static bool has_plain_rows(const struct column_map *map)
+{
+    const struct schema *schema = map->schema;
+
+    for (size_t slot = 0; slot < map->value_count; slot++)
+        if (map->slots[slot] != UNMAPPED && !is_plain(schema->slots[slot]))
+            return false;
+    return schema->part_count == 1 && is_plain(schema->parts[0]) && !map->with_lines &&
+           !map->reading->nulls;
+}
+
 void column_map_init(struct column_map *map, const struct schema *schema,
                      const struct reading *reading, enum change change, const uint16_t *sources)
 {
@@ -28,17 +39,18 @@ void column_map_init(struct column_map *map, const struct schema *schema,
     map->as_shown = false;
     map->value_count = change == CHANGE_DELETE ? 0 : schema->value_count;
     map->with_lines = change != CHANGE_DELETE && schema->duplicates == DUPLICATES_ERROR;
-    map->plain = schema->part_count == 1 && is_plain(schema->parts[0]) && !map->with_lines &&
-                 !reading->nulls;
+    map->updates = change == CHANGE_UPDATE;
     for (size_t part = 0; part < schema->part_count; part++)
         map->parts[part] = source_of(schema, schema->parts[part], sources);
-    for (size_t slot = 0; slot < map->value_count; slot++) {
-        const struct column *column = schema->slots[slot];
+    for (size_t slot = 0; slot < map->value_count; slot++)
+        map->slots[slot] = source_of(schema, schema->slots[slot], sources);
+    map->plain = has_plain_rows(map);
+}
 
-        map->slots[slot] = source_of(schema, column, sources);
-        map->plain &=
-            is_plain(column) && (map->slots[slot] != UNMAPPED || column->role == ROLE_COUNT);
-    }
+void column_map_place(struct column_map *map, const struct column *column, size_t source)
+{
+    map->slots[column->slot] = (uint16_t)source;
+    map->plain = has_plain_rows(map);
 }
 
 static int parse_local_number(const struct column_map *map, const struct column *column,
@@ -175,8 +187,9 @@ int column_map_put(const struct column_map *map, const struct span *texts, const
         const struct column *column = map->schema->slots[slot];
         size_t source = map->slots[slot];
 
-        if (source == UNMAPPED)
-            values[slot] = column->role == ROLE_COUNT ? cell_number(1) : CELL_EMPTY;
+        /* JSON's null is bare, so a field that is neither that nor a text is absent. */
+        if (source == UNMAPPED || (bare && !bare[source] && !texts[source].data))
+            values[slot] = column_map_absent(map, column);
         else
             r = parse_value(map, column, texts[source], bare && bare[source], chunk, &values[slot]);
     }

@@ -17,6 +17,7 @@ struct column_map {
     bool as_shown; /* a number may be written as lookups show it, whatever `decimal_mark` says */
     size_t value_count; /* 0 for a delete */
     bool with_lines;
+    bool updates;
     bool plain; /* column_map_put_plain is worth trying: one key column, plain types, no lines */
     uint16_t parts[LIMIT_COLUMNS + 1];
     uint16_t slots[LIMIT_COLUMNS + 1];
@@ -25,6 +26,18 @@ struct column_map {
 /* `sources` has the index of each column's text, or is NULL if they come in the columns' order. */
 void column_map_init(struct column_map *map, const struct schema *schema,
                      const struct reading *reading, enum change change, const uint16_t *sources);
+
+/* Says afterwards where a value's text is, or that it is UNMAPPED. Only an update gives a count. */
+void column_map_place(struct column_map *map, const struct column *column, size_t source);
+
+/* What a row has for a column that its file lacks. */
+ALWAYS_INLINE struct cell column_map_absent(const struct column_map *map,
+                                            const struct column *column)
+{
+    if (map->updates)
+        return CELL_UNCHANGED;
+    return column->role == ROLE_COUNT ? cell_number(1) : CELL_EMPTY;
+}
 
 /*
  * Appends the record of the row at chunk->place. A text with NULL data is null. `bare` tells of
@@ -84,7 +97,7 @@ ALWAYS_INLINE char *column_map_put_plain(const struct column_map *map, const str
         size_t source = map->slots[slot];
 
         if (source == UNMAPPED)
-            cell = cell_number(1);
+            cell = column_map_absent(map, schema->slots[slot]);
         else if (!column_map_plain_cell(schema->slots[slot]->type, texts[source], &cell))
             return NULL;
         end = record_put_cell(end, cell);

@@ -52,6 +52,12 @@ uint64_t load_bytes(const struct load *load);
 int load_row(struct dictionary *dictionary, const struct span *key, size_t key_count,
              const struct span *value, struct error *error);
 
+/* Commits an update of one column of that row, to what was written to columns/COLUMN/KEY. */
+int load_cell(struct dictionary *dictionary, const struct span *key, size_t key_count,
+              struct span column, struct span value, struct error *error);
+int load_cell_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                    struct span column, struct span value, struct error *error);
+
 /* Fails as load_row would if it came now, but commits nothing. */
 int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                    struct span value, struct error *error);

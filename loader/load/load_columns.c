@@ -3,7 +3,9 @@
 
 static bool is_needed(const struct source *source, const struct column *column)
 {
-    return column->role != ROLE_IGNORED && !(column->role == ROLE_VALUE && source_deletes(source));
+    if (column->role == ROLE_VALUE)
+        return source->purpose == PURPOSE_LOAD && !schema_fills(source->schema, column);
+    return column_is_part(column);
 }
 
 /* Finds the index of each column's name. Fails if a needed one is missing. */
@@ -14,7 +16,7 @@ static int match_header(const struct source *source, const struct span *names, s
     bool taken[LIMIT_COLUMNS] = {0};
     size_t unknown = count;
 
-    for (size_t i = 0; i < schema->column_count; i++) {
+    for (size_t i = 0; i < loading_columns(source, schema); i++) {
         struct span name = span_of(schema->columns[i].name);
         size_t index = header_find(names, count, name);
         bool found = index < count && !taken[index];
@@ -52,8 +54,12 @@ static int map_by_position(struct loading *loading, struct file_table *table, st
     column_map_init(&loading->map, schema, &source->reading, loading->change, NULL);
     for (size_t part = 0; keys_alone && part < schema->part_count; part++)
         loading->map.parts[part] = (uint16_t)part;
-    if (!keys_alone)
+    if (keys_alone)
+        return 0;
+    if (table->width != schema_least_columns(schema))
         table->width = schema->column_count;
+    if (table->width < schema->column_count)
+        column_map_place(&loading->map, schema->expires, UNMAPPED);
     return 0;
 }
 
@@ -65,7 +71,7 @@ static int map_by_name(struct loading *loading, struct file_table *table,
     struct span *names = sample->cells;
     bool unnamed_key =
         source->key_is_guessed && !source_columns(source) && !scan_trim(names[0]).size;
-    uint16_t sources[LIMIT_COLUMNS];
+    uint16_t sources[LIMIT_COLUMNS + 1];
     int r = header_clean_names(names, table->width, heading->arena, error);
 
     if (r == 0 && !source_columns(source))
@@ -78,19 +84,41 @@ static int map_by_name(struct loading *loading, struct file_table *table,
     }
 
     /* A dictionary that never had names can only take another file's columns in order. */
-    if (source->schema->naming == NAMING_STAND_IN &&
-        !header_is_known(source->schema, names, table->width))
+    if (source->schema->naming == NAMING_STAND_IN && !header_is_known(source, names, table->width))
         return map_by_position(loading, table, error);
     r = match_header(source, names, table->width, sources, error);
-    if (r == 0)
-        column_map_init(&loading->map, source->schema, &source->reading, loading->change, sources);
-    return r;
+    if (r < 0)
+        return r;
+
+    const struct schema *schema = source->schema;
+    size_t count = schema->column_count;
+
+    column_map_init(&loading->map, schema, &source->reading, loading->change, sources);
+    if (loading_columns(source, schema) > count)
+        column_map_place(&loading->map, &schema->columns[count], sources[count]);
+    return 0;
+}
+
+static int refuse_unnamed_update(const struct source *source, const struct candidate *best,
+                                 struct error *error)
+{
+    return error_set(error, -EBADMSG,
+                     "%s has fewer than the dictionary's %zu columns, so an update needs a header "
+                     "that names the key and the columns to change",
+                     excerpt(best->first.text).text, schema_least_columns(source->schema));
 }
 
 static int map_delimited(struct loading *loading, struct file_table *table,
                          const struct heading *heading, struct error *error)
 {
     const struct candidate *best = &heading->sniffed.best;
+    const struct source *source = table->source;
+
+    if (source->purpose == PURPOSE_UPDATE && !best->verdict.header &&
+        !source->reading.pad_short_rows && best->rows > 0 && best->fitting == best->rows &&
+        best->width < schema_least_columns(source->schema))
+        return refuse_unnamed_update(source, best, error);
+
     int r = best->verdict.header ? map_by_name(loading, table, heading, error)
                                  : map_by_position(loading, table, error);
 
@@ -151,19 +179,23 @@ static int map_json(struct loading *loading, const struct file_table *table, str
     if (r < 0)
         return r;
 
-    bool only_keys = source_deletes(source) || schema->value_count == 0 ||
-                     (schema->value_count == 1 && schema->values[0]->role == ROLE_COUNT);
+    bool only_keys = true;
 
+    for (size_t i = 0; i < schema->value_count; i++)
+        only_keys &= !is_needed(source, schema->values[i]);
     if (table->width == 1 && (schema->part_count != 1 || !only_keys))
         return error_set(error, -EBADMSG,
                          "an array of keys makes a set, but the dictionary has other columns");
     if (table->width == 2 &&
-        (schema->part_count != 1 || (schema->column_count != 2 && !source_deletes(source))))
+        (schema->part_count != 1 || (schema->column_count != 2 &&
+                                     schema_least_columns(schema) != 2 && !source_deletes(source))))
         return error_set(error, -EBADMSG,
                          "one JSON object maps keys to values, but the dictionary does not have "
                          "one column of each; if the object is a row, name the file .jsonl");
     for (size_t i = 0; i < schema->column_count; i++)
-        sources[i] = &schema->columns[i] != schema->parts[0];
+        sources[i] = &schema->columns[i] == schema->parts[0] ? 0
+                     : table->width == 2 && i < 2            ? 1
+                                                             : UNMAPPED;
     column_map_init(&loading->map, schema, &source->reading, loading->change, sources);
     return 0;
 }

@@ -33,7 +33,8 @@ static void fields_refresh(struct fields *fields)
 
     schema_unrefp(&fields->schema);
     fields->schema = loading_schema(loading);
-    fields->count = fields->schema->column_count;
+    fields->count = loading->learning ? fields->schema->column_count
+                                      : loading_columns(&loading->reader.source, fields->schema);
     fields->nested = false;
     for (size_t i = 0; i < fields->count; i++) {
         fields->names[i] = span_of(fields->schema->columns[i].name);
@@ -41,6 +42,9 @@ static void fields_refresh(struct fields *fields)
     }
     column_map_init(&fields->map, fields->schema, &loading->reader.source.reading, loading->change,
                     NULL);
+    if (fields->count > fields->schema->column_count)
+        column_map_place(&fields->map, &fields->schema->columns[fields->count - 1],
+                         fields->count - 1);
 }
 
 static void fields_init(struct fields *fields, struct loading *loading)
@@ -357,7 +361,8 @@ int load_objects_end(struct loading *loading, struct error *error)
     for (size_t i = 0; seen->row && !loading->learning && i < source->schema->column_count; i++) {
         const struct column *column = &source->schema->columns[i];
 
-        if (seen->columns[i] || column->role != ROLE_VALUE || source_deletes(source))
+        if (seen->columns[i] || column->role != ROLE_VALUE || source->purpose != PURPOSE_LOAD ||
+            schema_fills(source->schema, column))
             continue;
 
         struct excerpt name = excerpt(span_of(column->name));

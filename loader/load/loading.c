@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+static enum purpose purpose_of(enum change change)
+{
+    if (change == CHANGE_UPDATE)
+        return PURPOSE_UPDATE;
+    return change == CHANGE_DELETE ? PURPOSE_DELETE : PURPOSE_LOAD;
+}
+
 int loading_open(struct loading *loading, struct dictionary *dictionary,
                  const struct load_options *options, const struct row_handler *handler,
                  struct error *error)
@@ -24,7 +31,7 @@ int loading_open(struct loading *loading, struct dictionary *dictionary,
         .schema_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     *source = (struct source){
-        .purpose = options->change == CHANGE_DELETE ? PURPOSE_DELETE : PURPOSE_LOAD,
+        .purpose = purpose_of(options->change),
         .grant = &loading->grant,
         .row_limit = limit_row_size(engine->options.work_mem),
         .note = options->note ? load_log_note : NULL,
@@ -170,6 +177,7 @@ static void note_result(const struct loading *loading, const struct load_figures
         [CHANGE_ADD] = "loaded",
         [CHANGE_REPLACE] = "replaced the dictionary with",
         [CHANGE_DELETE] = "deleted the keys of",
+        [CHANGE_UPDATE] = "updated",
     };
 
     source_note(&loading->reader.source,

@@ -44,6 +44,15 @@ static inline struct loading *loading_of(struct reader *reader)
     return CONTAINER_OF(reader, struct loading, reader);
 }
 
+/* How many of a schema's columns a file may name. The count follows them, and an update may set it.
+ */
+static inline size_t loading_columns(const struct source *source, const struct schema *schema)
+{
+    return schema->column_count + (source->purpose == PURPOSE_UPDATE &&
+                                   schema->given[SETTING_COUNT] && schema->column_count > 0 &&
+                                   schema->column_count < LIMIT_COLUMNS);
+}
+
 /* After a failure too, it must be closed. `handler` may be NULL if no file is to be read. */
 int loading_open(struct loading *loading, struct dictionary *dictionary,
                  const struct load_options *options, const struct row_handler *handler,

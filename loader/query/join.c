@@ -113,6 +113,23 @@ static const struct row_handler handler = {
     .free_work = free_work,
 };
 
+static int find_index(struct source *source, const char *name, struct error *error)
+{
+    const struct schema *schema = source->schema;
+
+    for (size_t i = 0; i < schema->part_count + schema->value_count; i++) {
+        const struct column *column = schema_shown(schema, i);
+
+        if (strcmp(column->name, name) == 0 || (!source->by && spelling_alike(span_of(column->name), span_of(name))))
+            source->by = column;
+    }
+    if (!source->by)
+        return error_set(error, -EINVAL, "the dictionary has no column %s to ask by", excerpt(span_of(name)).text);
+    if (!source->by->indexed)
+        return error_set(error, -EINVAL, "asking by %s needs its `index` in the schema", excerpt(span_of(name)).text);
+    return 0;
+}
+
 static int join_start(struct join *join, struct error *error)
 {
     struct source *source = &join->reader.source;
@@ -121,6 +138,8 @@ static int join_start(struct join *join, struct error *error)
 
     if (r == 0)
         r = reading_init(&source->load_reading, source->schema, error);
+    if (r == 0 && join->options.by)
+        r = find_index(source, join->options.by, error);
     if (r < 0)
         return r;
     if (join->options.header != CHOICE_AUTO)
@@ -206,6 +225,11 @@ int join_set_version(struct join *join, struct version *version, struct error *e
         return r;
     if (!schema_same_shape(version->schema, join->plan.schema))
         return error_set(error, -EBUSY, "the dictionary's columns have changed");
+
+    const struct column *by = join->reader.source.by;
+
+    if (by && !version->schema->columns[by - join->plan.schema->columns].indexed)
+        return error_set(error, -EBUSY, "the index of %s has been dropped", excerpt(span_of(by->name)).text);
     version_unref(join->version);
     join->version = version_ref(version);
     return 0;

@@ -14,6 +14,7 @@ struct join_options {
     enum purpose purpose; /* PURPOSE_QUERY or PURPOSE_JOIN; docs/queries.md has their rules */
     const char *file_name;
     bool only_hits, only_misses;
+    const char *by; /* an indexed column to ask by, in place of the key; only join_new reads it */
 
     /* How the input is written. */
     enum choice header;

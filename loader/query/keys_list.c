@@ -80,7 +80,7 @@ int keys_of_list(struct lookups *lookups, const struct plan *plan, struct chunk 
     const char *start = chunk->rest.data, *at = start, *end = start + chunk->rest.size;
     int r = 0;
 
-    if (plan->width == 1 && schema->parts[0]->type == &type_text &&
+    if (plan->width == 1 && !plan->source->by && schema->parts[0]->type == &type_text &&
         !plan->source->load_reading.escapes)
         at = read_untyped(lookups, at, end);
     while (r == 0 && at < end && lookups->count < lookups->capacity)

@@ -121,7 +121,7 @@ static int key_by_second_format(struct lookups *lookups, const struct plan *plan
     int kind = format->take(&cursor, &unused);
 
     for (size_t part = 0; kind == LINE_ROW && part < plan->width; part++) {
-        size_t column = (size_t)(plan->schema->parts[part] - plan->schema->columns);
+        size_t column = (size_t)(key_name_column(plan->source, part) - plan->schema->columns);
         size_t cell =
             reading->line_format ? line_format_cell(format, plan->schema, column) : format->key;
 

@@ -1,5 +1,8 @@
 #include "loader/query/lookups.h"
 
+#include "loader/detect/key_name.h"
+#include "loader/query/matches.h"
+
 struct lookups *lookups_new(const struct plan *plan, const struct file_table *table,
                             size_t capacity)
 {
@@ -21,6 +24,8 @@ struct lookups *lookups_new(const struct plan *plan, const struct file_table *ta
     lookups->firsts = (struct cell *)(lookups->hits + capacity);
     lookups->lines = (struct span *)(lookups->firsts + capacity);
     lookups->texts = lookups->lines + capacity;
+    if (plan->source->by && !(lookups->matches = matches_new(plan, capacity)))
+        lookups_free(TAKE(lookups));
     return lookups;
 }
 
@@ -28,6 +33,7 @@ void lookups_free(struct lookups *lookups)
 {
     struct buffer memory = lookups->memory;
 
+    matches_free(lookups->matches);
     buffer_free(&memory);
 }
 
@@ -37,7 +43,7 @@ static int apply_decimal_mark(const struct plan *plan, struct span *texts, struc
     int r = 1;
 
     for (size_t part = 0; r > 0 && part < plan->width; part++)
-        if (plan->schema->parts[part]->type->arithmetic)
+        if (key_name_column(plan->source, part)->type->arithmetic)
             r = reading_plain_number(plan->source->load_reading.decimal_mark, &texts[part],
                                      scratch);
     return r;
@@ -53,7 +59,9 @@ static int parse_probe(const struct plan *plan, struct span *texts, struct chunk
     if (r > 0 && plan->source->load_reading.decimal_mark && !plan->notation.objects)
         r = apply_decimal_mark(plan, texts, &chunk->scratch);
     *probe = (struct probe){.key = CELL_EMPTY};
-    if (r > 0)
+    if (r > 0 && plan->source->by)
+        probe->key = cell_bytes(CELL_BYTES, texts[0]);
+    else if (r > 0)
         r = probe_parse(plan->schema, texts, &chunk->scratch, probe);
     return r < 0 ? error_memory(&chunk->error) : 0;
 }
@@ -63,6 +71,11 @@ int lookups_add(struct lookups *lookups, const struct plan *plan, struct span li
 {
     lookups->lines[lookups->count] = line;
     return parse_probe(plan, lookups->texts, chunk, &lookups->probes[lookups->count++]);
+}
+
+int lookups_second_probe(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct span line, struct chunk *chunk, struct probe *probe)
+{
+    return key_by_second_dialect(lookups, plan, table, line, chunk) ?: parse_probe(plan, lookups->texts, chunk, probe);
 }
 
 /* Gives the rows that missed the key of the second dialect. Returns whether any is a new one. */
@@ -77,9 +90,9 @@ static int take_second_keys(struct lookups *lookups, const struct plan *plan,
         if (lookups->hits[i].shard || lookups->lines[i].size == 0)
             continue;
 
-        int r = key_by_second_dialect(lookups, plan, table, lookups->lines[i], chunk);
+        int r = lookups_second_probe(lookups, plan, table, lookups->lines[i], chunk, &second);
 
-        if (r < 0 || (r = parse_probe(plan, lookups->texts, chunk, &second)) < 0)
+        if (r < 0)
             return r;
         if (second.key.kind == CELL_NULL ||
             (cell_equal(second.key, probe->key) &&
@@ -106,15 +119,40 @@ static int look_up(struct lookups *lookups, const struct plan *plan, const struc
     return r == 0 && chunk->scratch.failed ? error_memory(&chunk->error) : r;
 }
 
+static void read_rows(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct chunk *chunk)
+{
+    arena_clear(&chunk->scratch);
+    lookups->count = lookups->answered = 0;
+    lookups->failure = plan->list ? keys_of_list(lookups, plan, chunk)
+                                  : keys_of_table(lookups, plan, table, chunk);
+}
+
+static int refill_by_index(struct lookups *lookups, const struct plan *plan, const struct file_table *table,
+                   const struct version *version, struct chunk *chunk)
+{
+    struct matches *matches = lookups->matches;
+
+    /* The last answers may have filled the lookups exactly. */
+    int r = matches_remain(matches) ? matches_next(matches, lookups, table, version, chunk) : 1;
+
+    if (r < 0 || (r == 0 && (lookups->count > 0 || lookups->failure)))
+        return r;
+    read_rows(lookups, plan, table, chunk);
+    if (lookups->failure == -ENOMEM)
+        return -ENOMEM;
+    chunk->rows += lookups->count;
+    matches_take(matches, lookups);
+    return matches_next(matches, lookups, table, version, chunk);
+}
+
 int lookups_refill(struct lookups *lookups, const struct plan *plan, const struct file_table *table,
                    const struct version *version, struct chunk *chunk)
 {
     size_t misses = 0, unparsed = 0;
 
-    arena_clear(&chunk->scratch);
-    lookups->count = lookups->answered = 0;
-    lookups->failure = plan->list ? keys_of_list(lookups, plan, chunk)
-                                  : keys_of_table(lookups, plan, table, chunk);
+    if (lookups->matches)
+        return refill_by_index(lookups, plan, table, version, chunk);
+    read_rows(lookups, plan, table, chunk);
 
     int r = lookups->failure == -ENOMEM ? -ENOMEM : look_up(lookups, plan, table, version, chunk);
 

@@ -16,6 +16,7 @@ struct lookups {
 
     int failure;               /* of the row after the last, which waits until these are answered */
     uint64_t misses, unparsed; /* since the chunk was last delivered */
+    struct matches *matches; /* under `by`, where a probe's key is just its text; otherwise NULL */
     struct buffer memory;
 };
 
@@ -31,6 +32,9 @@ int lookups_refill(struct lookups *lookups, const struct plan *plan, const struc
 /* Adds a row whose key is in `texts`. A text with NULL data makes it a miss. */
 int lookups_add(struct lookups *lookups, const struct plan *plan, struct span line,
                 struct chunk *chunk);
+
+/* The probe that a line gives under the plan's second dialect. */
+int lookups_second_probe(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct span line, struct chunk *chunk, struct probe *probe);
 
 /* Each fills empty lookups from a chunk, until a bad row at the latest. */
 int keys_of_list(struct lookups *lookups, const struct plan *plan, struct chunk *chunk);

@@ -12,25 +12,34 @@ static void *allocate(struct plan *plan, size_t count, size_t size)
     return room ? room + -(uintptr_t)room % size : NULL;
 }
 
-static const struct column *find_value(const struct schema *schema, struct span name)
+/* The `index`th column that can be added, or NULL. An answer by an index has the key too. */
+static const struct column *offered(const struct plan *plan, size_t index)
 {
-    const struct column *found = NULL;
+    const struct schema *schema = plan->schema;
 
-    for (size_t i = 0; i < schema->value_count; i++) {
-        struct span own = span_of(schema->values[i]->name);
+    index += plan->source->by ? 0 : schema->part_count;
+    return index < schema->part_count + schema->value_count ? schema_shown(schema, index) : NULL;
+}
+
+static const struct column *find_value(const struct plan *plan, struct span name)
+{
+    const struct column *found = NULL, *column;
+
+    for (size_t i = 0; (column = offered(plan, i)); i++) {
+        struct span own = span_of(column->name);
 
         if (span_equal(own, name) || (!found && spelling_alike(own, name)))
-            found = schema->values[i];
+            found = column;
     }
     return found;
 }
 
-static int refuse_value(const struct schema *schema, struct span name, struct error *error)
+static int refuse_value(const struct plan *plan, struct span name, struct error *error)
 {
     struct suggestion nearest = {.wrong = name};
 
-    for (size_t i = 0; i < schema->value_count; i++)
-        suggestion_offer(&nearest, schema->values[i]->name);
+    for (size_t i = 0; offered(plan, i); i++)
+        suggestion_offer(&nearest, offered(plan, i)->name);
     if (!nearest.word)
         return error_set(error, -EINVAL, "the dictionary is a set, with no values to choose from");
     return error_set(error, -EINVAL, "the dictionary has no value column %s; the nearest is %s",
@@ -42,11 +51,11 @@ static int choose_values(struct plan *plan, struct span list, struct error *erro
     for (bool more = true; more;) {
         /* A name may itself have commas. */
         const char *comma =
-            find_value(plan->schema, list) ? NULL : memchr(list.data, ',', list.size);
+            find_value(plan, list) ? NULL : memchr(list.data, ',', list.size);
         struct span name = comma ? span_between(list.data, comma) : list;
 
-        if (!(plan->values[plan->value_count++] = find_value(plan->schema, name)))
-            return refuse_value(plan->schema, name, error);
+        if (!(plan->values[plan->value_count++] = find_value(plan, name)))
+            return refuse_value(plan, name, error);
         more = comma;
         list = span_from(list, name.size + more);
     }
@@ -88,13 +97,13 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
               struct error *error)
 {
     const struct schema *schema = source->schema;
-    size_t most = 1 + (options->values ? strlen(options->values) : schema->value_count);
+    size_t most = 1 + (options->values ? strlen(options->values) : schema->part_count + schema->value_count);
 
     *plan = (struct plan){
         .options = options,
         .source = source,
         .schema = schema,
-        .width = probe_width(schema),
+        .width = key_name_count(source),
         .keep_hits = !options->only_misses,
         .keep_misses = !options->only_hits,
         .miss.grant = source->grant,
@@ -105,8 +114,9 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
     plan->places = allocate(plan, plan->width, sizeof(*plan->places));
     if (plan->arena.failed)
         return error_memory(error);
-    for (; !options->values && plan->value_count < schema->value_count; plan->value_count++)
-        plan->values[plan->value_count] = schema->values[plan->value_count];
+    for (size_t i = 0; !options->values && offered(plan, i); i++)
+        if (offered(plan, i) != source->by)
+            plan->values[plan->value_count++] = offered(plan, i);
 
     int r = check_options(plan, error);
 
@@ -119,6 +129,18 @@ void plan_free(struct plan *plan)
 {
     buffer_free(&plan->miss);
     arena_free(&plan->arena);
+}
+
+struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit, struct arena *scratch)
+{
+    const struct schema *schema = plan->schema;
+    const struct column *column = plan->values[index];
+    struct cell cell = row_cell(schema, column, hit, scratch);
+
+    for (size_t part = 0; column_is_part(column) && part < schema->part_count; part++)
+        if (schema->parts[part] == column && hit_mark(hit) & MARK_JSON_KEY(part))
+            cell.kind = cell.kind == CELL_NUMBER ? CELL_JSON_NUMBER : CELL_JSON;
+    return cell;
 }
 
 static int refuse_column(const struct plan *plan, const struct candidate *best, size_t part,

@@ -1,6 +1,8 @@
 /* A join whose options are in its name, and whose answer is kept to be read. */
 #include "loader/query/query.h"
 
+#include <stdio.h>
+
 #include "loader/query/answer.h"
 #include "loader/query/join.h"
 
@@ -28,13 +30,41 @@ static void pass_note(void *context, const char *message)
         query->log.note(query->log.context, message);
 }
 
+/*
+ * The column that follows `.by=` in a name, or NULL. A column's own name may have dots, so the longest
+ * that fits is taken. If none does, `room` gets what stands there.
+ */
+static const char *column_in_name(const struct schema *schema, const char *file_name, char room[static NAME_MAX + 1])
+{
+    const char *mark = strcasestr(file_name, ".by="), *found = NULL;
+    const char *text = mark ? mark + strlen(".by=") : file_name + strlen("by=");
+
+    if (!mark && strncasecmp(file_name, "by=", strlen("by=")) != 0)
+        return NULL;
+
+    size_t longest = strcspn(text, ".");
+
+    snprintf(room, NAME_MAX + 1, "%.*s", (int)longest, text);
+    for (size_t i = 0; i < schema->part_count + schema->value_count; i++) {
+        const char *name = schema_shown(schema, i)->name;
+        size_t size = strlen(name);
+
+        if (size > longest && strncmp(text, name, size) == 0 && (!text[size] || text[size] == '.')) {
+            found = name;
+            longest = size;
+        }
+    }
+    return found ? found : room;
+}
+
 int query_new(struct dictionary *dictionary, const char *file_name, struct query_log log,
               struct query **result, struct error *error)
 {
     CLEANUP(query_freep) struct query *query = calloc(1, sizeof(*query));
     CLEANUP(version_unrefp) struct version *version = NULL;
     struct engine *engine = dictionary_engine(dictionary);
-    const struct join_options options = {
+    char by[NAME_MAX + 1];
+    struct join_options options = {
         .purpose = PURPOSE_QUERY,
         .file_name = file_name,
         .only_hits = strcasestr(file_name, ".hits"),
@@ -54,8 +84,10 @@ int query_new(struct dictionary *dictionary, const char *file_name, struct query
 
     int r = dictionary_pin(dictionary, &version, error);
 
-    if (r == 0)
-        r = join_new(version, &options, engine->pool, &engine->work, &query->join, error);
+    if (r != 0)
+        return r;
+    options.by = column_in_name(version->schema, file_name, by);
+    r = join_new(version, &options, engine->pool, &engine->work, &query->join, error);
     if (r == 0)
         *result = TAKE(query);
     return r;

@@ -142,7 +142,7 @@ static __attribute__((noinline)) void put_later_values(const struct plan *plan,
 
     for (size_t i = 1; i < plan->value_count; i++) {
         put_lead(plan, i, out);
-        put_cell(plan, plan->values[i], hit_value(hit, plan->values[i]->slot, &scratch), out);
+        put_cell(plan, plan->values[i], plan_cell(plan, i, hit, &scratch), out);
     }
     out->failed |= scratch.failed;
 }

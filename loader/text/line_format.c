@@ -9,8 +9,11 @@ size_t line_format_cell(const struct line_format *format, const struct schema *s
 {
     struct span name = span_of(schema->columns[column].name);
 
+    if (schema_fills(schema, &schema->columns[column]))
+        return format->width;
+
     /* Unless a setting says otherwise, the format's key goes to the first column. */
-    if (!schema->key_declared || schema->column_count == 1)
+    if (!schema->key_declared || schema_least_columns(schema) == 1)
         return column == 0 ? format->key : column <= format->key ? column - 1 : column;
     for (size_t cell = 0; cell < format->width; cell++)
         if (spelling_alike(name, span_of(format->columns[cell])))

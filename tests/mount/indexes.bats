@@ -84,3 +84,32 @@ cities() {
     fails_with 'Too many levels' cat mnt/d/ancestors/7
     logged mnt/d 'among its own ancestors'
 }
+
+@test "a query by a column gives a line for each matching row" {
+    load_cities
+    printf 'DE\tvisit\nFR\nDEEP\n' | tee mnt/d/query/q.by=country{,.hits,.misses} >/dev/null
+    same "$(sort mnt/d/query/q.by=country | tr '\t' '|')" \
+        $'DE|visit|Berlin|3700000\nDE|visit|Bonn|336000\nDEEP|Atlantis|\nFR||'
+    same "$(wc -l <mnt/d/query/q.by=country.hits)" 3
+    holds mnt/d/query/q.by=country.misses FR
+    printf 'order,people\n7,031000\n' >mnt/d/query/q.by=people.csv
+    holds mnt/d/query/q.by=people.csv $'order,people,city,country\n7,031000,Zug,CH'
+    echo '{"people":31000}' >mnt/d/query/by=people.jsonl
+    holds mnt/d/query/by=people.jsonl '{"people":31000,"city":"Zug","country":"CH"}'
+    fails_with 'Invalid argument' cp /dev/null mnt/d/query/q.by=city
+    logged mnt/d 'needs its `index`'
+}
+
+@test "dictctl join --by agrees with join(1), on a mount and on a snapshot" {
+    awk -F';' -v OFS='\t' '{ print $1, $3 }' /usr/share/unicode/UnicodeData.txt >rows.tsv
+    printf 'columns code class\nindex class\n' >mnt/d/schema
+    cp rows.tsv mnt/d/load/
+    cp mnt/d/export/snapshot.dict d.dict
+    printf '%s\n' Lo Lu Lu Xx Zl >classes
+    join -t $'\t' -2 2 classes <(sort -k2,2 rows.tsv) | sort >expected
+    cp classes mnt/d/query/q.by=class.hits
+    cmp expected <(sort mnt/d/query/q.by=class.hits)
+    cmp expected <(dictctl join mnt/d --by class --hits classes | sort)
+    cmp expected <(dictctl join d.dict --by class --hits --values code <classes | sort)
+    fails_with 'no column "kind"' dictctl join mnt/d --by kind classes
+}
