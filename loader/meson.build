@@ -71,7 +71,10 @@ loader_sources = files(
   'text/line_postmap.c',
   'text/line_properties.c',
   'text/reading.c',
+  'write/changes.c',
+  'write/digest.c',
   'write/export.c',
+  'write/export_cache.c',
   'write/text_layout.c',
 )
 

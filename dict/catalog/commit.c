@@ -86,27 +86,43 @@ static bool changes_nothing(const struct commit *commit)
            batch_origin(commit->batch) == ORIGIN_FILE;
 }
 
-static int choose_schema(const struct commit *commit, const struct version *current,
-                         const struct schema **schema, struct error *error)
+static bool brings_schema(const struct commit *commit, const struct version *current)
 {
     enum change change = batch_change(commit->batch);
-    bool starts_afresh = change == CHANGE_REPLACE || current->rows == 0;
 
-    if (batch_origin(commit->batch) == ORIGIN_SNAPSHOT && change != CHANGE_DELETE &&
-        starts_afresh) {
-        *schema = schema_ref(commit->schema);
-        return 0;
-    }
-    return schema_reconcile(current->schema, commit->schema, schema, error);
+    return batch_origin(commit->batch) == ORIGIN_SNAPSHOT && change != CHANGE_DELETE &&
+           (change == CHANGE_REPLACE || current->rows == 0);
+}
+
+static int choose_schema(struct commit *commit, const struct version *current,
+                         const struct schema **schema, struct error *error)
+{
+    commit->settings.text[0] = '\0';
+    if (!brings_schema(commit, current))
+        return schema_reconcile(current->schema, commit->schema, schema, error);
+
+    /* A dictionary that was made to take the snapshot becomes a copy of its source. */
+    bool is_new = current->rows == 0 && current->schema->naming == NAMING_UNBOUND;
+    int r = schema_adopt(current->schema, commit->schema,
+                         is_new ? ADOPT_UNSET_SAFEGUARDS : ADOPT_NO_SAFEGUARDS, schema, error);
+
+    return r < 0 || is_new ? r : schema_compare(current->schema, *schema, &commit->settings, error);
 }
 
 static int check_enough(const struct commit *commit, const struct version *current, uint64_t rows,
                         struct error *error)
 {
-    uint64_t least = current->schema->min_rows;
+    const struct schema *schema = current->schema;
+    uint64_t least = schema_least_rows(schema, current->rows);
 
     if (batch_change(commit->batch) != CHANGE_REPLACE || rows >= least)
         return 0;
+    if (schema->min_share)
+        return error_set(error, -EBADMSG,
+                         "the replace has %" PRIu64 " rows, fewer than the %" PRIu64
+                         " that `min_rows %s` asks of the current %" PRIu64,
+                         rows, least, schema->given[SETTING_MIN_ROWS]->words[0].text.data,
+                         current->rows);
     return error_set(error, -EBADMSG,
                      "the replace has %" PRIu64 " rows, fewer than `min_rows %" PRIu64 "`", rows,
                      least);
@@ -219,7 +235,8 @@ static int apply_commit(struct edit *edit, const struct manifest *manifest, stru
     commit->figures.time = (uint64_t)time(NULL);
     commit->figures.nanoseconds = clock_now() - commit->started;
 
-    struct manifest_step step = {commit->next, .load = &commit->figures};
+    struct manifest_step step = {commit->next, &commit->figures,
+                                 .keeps_current = !commit->single_key};
 
     return manifest_advance(manifest, &step, next, error);
 }

@@ -34,7 +34,8 @@ struct commit {
     /* Asked every few milliseconds, and last just before the commit goes to the store. */
     struct cancel cancel;
 
-    struct load_figures figures; /* set once the batch is built */
+    struct load_figures figures;    /* set once the batch is built */
+    struct schema_changes settings; /* those that a snapshot has changed */
 
     /* For commit.c. */
     struct overlay overlay;
@@ -60,8 +61,9 @@ uint64_t commit_bytes(const struct commit *commit);
  * the batch's grant must not be in a turn.
  *
  * An empty batch changes nothing, unless it is a replace (see `min_rows`) or a snapshot. A
- * snapshot's schema is adopted by a replace or an empty dictionary, and must otherwise have the
- * same shape.
+ * snapshot's schema is adopted (see schema_adopt) by a replace or an empty dictionary, and must
+ * otherwise have the same shape. Under `keep`, any load but a single key's keeps the version that
+ * it supersedes.
  */
 int commit_publish(struct commit *commit, struct error *error);
 

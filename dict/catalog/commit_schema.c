@@ -1,6 +1,7 @@
 /* A write to the `schema` file. New indexes are built beforehand, beside the other writers. */
 #include "dict/build/indexing.h"
 #include "dict/catalog/commit.h"
+#include "dict/catalog/compactor.h"
 #include "dict/catalog/edit.h"
 #include "dict/catalog/expirer.h"
 
@@ -82,7 +83,11 @@ int commit_schema(struct dictionary *dictionary, struct span text, bool append, 
                 ?: dictionary_edit(dictionary, &write.edit, error);
 
     version_unref(write.prepared);
-    if (r == 0)
-        expirer_notice(dictionary);
-    return r;
+    if (r < 0)
+        return r;
+    expirer_notice(dictionary);
+
+    /* A lower `keep` may have let go of what stood in the way of a compaction. */
+    compactor_wake(engine->compactor, dictionary);
+    return 0;
 }

@@ -43,13 +43,19 @@ static bool is_unwanted(void *context)
            !find_runs(job, current, &first);
 }
 
-/* Compacting frees nothing of a run that a kept version holds. */
-static bool keeps_oldest_run(const struct manifest *manifest, const struct version *version)
+/*
+ * A kept version that has all of the job's runs takes the result too. One that has only the older
+ * of them goes on holding those, and then a compaction frees little.
+ */
+static bool keeps_oldest_run(const struct manifest *manifest, const struct compaction_job *job)
 {
+    const struct version *version = job->version;
+    size_t first;
+
     for (size_t i = 1; version->run_count > 0 && i < manifest->count; i++) {
         const struct version *kept = manifest->versions[i]->opened;
 
-        if (kept && kept->run_count > 0 &&
+        if (kept && kept->run_count > 0 && !find_runs(job, kept, &first) &&
             run_image(kept->runs[kept->run_count - 1]) ==
                 run_image(version->runs[version->run_count - 1]))
             return true;
@@ -69,9 +75,10 @@ static int apply_claim(struct edit *edit, const struct manifest *current,
     if (manifest_version_at(current, 0, &version, error) < 0)
         return 0;
 
-    bool frees = !keeps_oldest_run(current, version);
-
     job->version = version_ref(version);
+
+    bool frees = !keeps_oldest_run(current, job);
+
     job->run_count = plan_in_background(version, claim->at_rest, frees,
                                         &dictionary_engine(job->dictionary)->size);
     job->overdraw = frees && plan_reclaims(version);
@@ -80,22 +87,41 @@ static int apply_claim(struct edit *edit, const struct manifest *current,
     return 0;
 }
 
+/* Puts the job's run in place of those that it was made from, if the version there has them. */
+static int splice_at(const struct compaction_job *job, struct manifest *manifest, size_t position,
+                     struct error *error)
+{
+    const struct version *version = manifest->versions[position]->opened;
+    CLEANUP(version_unrefp) struct version *compacted = NULL;
+    size_t first;
+
+    if (!version || !find_runs(job, version, &first))
+        return 0;
+    return version_splice(version_parts(version), first, job->run_count, job->run, &compacted,
+                          error)
+               ?: manifest_replace(manifest, position, compacted, error);
+}
+
 static int apply_result(struct edit *edit, const struct manifest *current, struct manifest **next,
                         struct error *error)
 {
     const struct compaction_job *job = CONTAINER_OF(edit, struct job_edit, edit)->job;
-    CLEANUP(version_unrefp) struct version *compacted = NULL;
     struct version *version;
     size_t first;
     int r = manifest_version_at(current, 0, &version, error);
 
     if (r < 0 || !find_runs(job, version, &first))
         return r;
-    r = version_splice(version_parts(version), first, job->run_count, job->run, &compacted, error);
 
-    struct manifest_step step = {.version = compacted, .most_kept = SIZE_MAX};
+    CLEANUP(manifest_unrefp) struct manifest *compacted = manifest_copy(current);
 
-    return r < 0 ? r : manifest_advance(current, &step, next, error);
+    if (!compacted)
+        return error_memory(error);
+    for (size_t i = 0; r == 0 && i < compacted->count; i++)
+        r = splice_at(job, compacted, i, error);
+    if (r == 0)
+        *next = TAKE(compacted);
+    return r;
 }
 
 static int compact_claimed(struct compaction_job *job, struct error *error)

@@ -75,6 +75,7 @@ struct dictionary_state dictionary_state(struct dictionary *dictionary)
     return (struct dictionary_state){
         .dictionary = dictionary_ref(dictionary),
         .version = version ? version_ref(version) : NULL,
+        .manifest = dictionary->manifest ? manifest_ref(dictionary->manifest) : NULL,
         .facts = dictionary->facts,
     };
 }
@@ -82,6 +83,7 @@ struct dictionary_state dictionary_state(struct dictionary *dictionary)
 void dictionary_state_free(struct dictionary_state *state)
 {
     version_unref(state->version);
+    manifest_unref(state->manifest);
     dictionary_unref(state->dictionary);
 }
 

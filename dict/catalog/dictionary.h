@@ -17,7 +17,8 @@ struct dictionary_facts {
 /* A dictionary at one moment. It holds references. */
 struct dictionary_state {
     struct dictionary *dictionary;
-    struct version *version; /* NULL if it is damaged, or has been dropped */
+    struct version *version;   /* NULL if it is damaged, or has been dropped */
+    struct manifest *manifest; /* NULL if it has been dropped */
     struct dictionary_facts facts;
 };
 

@@ -230,7 +230,7 @@ static int apply_sweep(struct edit *edit, const struct manifest *current, struct
         return r;
     r = delete_rows(sweep, batch, version, &swept, error);
 
-    struct manifest_step step = {.version = swept, .most_kept = SIZE_MAX};
+    struct manifest_step step = {.version = swept};
 
     return r < 0 ? r : manifest_advance(current, &step, next, error);
 }

@@ -212,6 +212,36 @@ int schema_edit(const struct schema *current, struct span text, bool append, boo
     return r;
 }
 
+uint64_t schema_least_rows(const struct schema *schema, uint64_t rows)
+{
+    return MAX(schema->min_rows,
+               (uint64_t)howmany((uint128_t)rows * schema->min_share, WHOLE_SHARE));
+}
+
+static bool is_set(const struct schema *schema, enum setting_id id)
+{
+    return schema->given[id] && !statement_says(schema->given[id], WORDS(settings[id].preset));
+}
+
+int schema_adopt(const struct schema *current, const struct schema *arriving,
+                 enum adoption adoption, const struct schema **result, struct error *error)
+{
+    CLEANUP(full_schema_freep) struct full_schema *full = NULL;
+    int r = start(arriving, SETTING_MIN_ROWS, &full, error);
+
+    for (enum setting_id id = SETTING_MIN_ROWS; r == 0 && id < SETTINGS; id++) {
+        bool stays = adoption == ADOPT_NO_SAFEGUARDS || is_set(current, id);
+        const struct statement *statement = (stays ? current : arriving)->given[id];
+
+        if (statement)
+            r = add_copy(full, id, statement->words, statement->word_count, error);
+    }
+    if (r < 0 || (r = schema_shape(full, -EBADMSG, error)) < 0)
+        return r;
+    *result = &TAKE(full)->schema;
+    return 0;
+}
+
 int schema_check_lines(const struct schema *current, struct span text, bool append, bool filled,
                        struct error *error)
 {

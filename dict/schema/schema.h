@@ -26,6 +26,8 @@ struct schema {
     enum duplicates duplicates;
     enum date_order date_order;
     uint64_t min_rows;
+    unsigned min_share; /* of the current rows, in hundredths of a percent */
+    unsigned keep;
     bool key_declared; /* by `key` or `range` */
     bool merges;       /* some value has a merge function */
     enum naming naming;
@@ -124,6 +126,26 @@ bool schema_mentions(const struct schema *schema, struct span name);
 
 /* The file column or count of this exact name, or NULL. */
 const struct column *schema_column(const struct schema *schema, struct span name);
+
+/* The fewest rows that a replace may have, if the dictionary has `rows` now. */
+uint64_t schema_least_rows(const struct schema *schema, uint64_t rows);
+
+/* `min_rows` and `keep` guard a dictionary against the loads to come, and belong to no version. */
+enum adoption {
+    ADOPT_NO_SAFEGUARDS,
+    ADOPT_UNSET_SAFEGUARDS, /* those that are at their defaults give way */
+};
+
+/* What becomes of `current` when rows arrive with their own schema, as a snapshot's do. */
+int schema_adopt(const struct schema *current, const struct schema *arriving,
+                 enum adoption adoption, const struct schema **result, struct error *error);
+
+struct schema_changes {
+    char text[800]; /* "now `A`, `B`; no longer `C`", or "" */
+};
+
+int schema_compare(const struct schema *before, const struct schema *after,
+                   struct schema_changes *changes, struct error *error);
 
 /* Whether rows of one are rows of the other. */
 bool schema_same_shape(const struct schema *a, const struct schema *b);

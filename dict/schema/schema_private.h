@@ -13,6 +13,9 @@
 #include "dict/base/limit.h"
 #include "dict/schema/schema.h"
 
+/* A `min_share` of 100%. */
+#define WHOLE_SHARE 10000
+
 /* Which words of a setting refer to columns. */
 enum references {
     REFERS_TO_NONE,

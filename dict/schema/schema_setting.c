@@ -132,10 +132,48 @@ static int apply_date_order(struct schema *schema, UNUSED struct column *column,
     return MIN(index, 0);
 }
 
+/* Reads a percentage, less its sign, in hundredths. */
+static bool parse_share(struct span text, unsigned *share)
+{
+    const char *point = memchr(text.data, '.', text.size);
+    struct span whole = {text.data, point ? (size_t)(point - text.data) : text.size};
+    struct span fraction = point ? span_from(text, whole.size + 1) : SPAN("0");
+    uint64_t percent, parts;
+
+    if (!digits_parse(whole, &percent) || !digits_parse(fraction, &parts) || percent > 100 ||
+        fraction.size > 2)
+        return false;
+    *share = (unsigned)(100 * percent + (fraction.size == 1 ? 10 * parts : parts));
+    return *share <= WHOLE_SHARE;
+}
+
 static int apply_min_rows(struct schema *schema, UNUSED struct column *column, struct span word,
                           struct error *error)
 {
-    return word_number(word, &schema->min_rows, error);
+    schema->min_rows = schema->min_share = 0;
+    if (word.size == 0 || word.data[word.size - 1] != '%')
+        return word_number(word, &schema->min_rows, error);
+    if (!parse_share((struct span){word.data, word.size - 1}, &schema->min_share))
+        return error_set(error, -EBADMSG,
+                         "%s is not a share from 0%% to 100%%, such as 90%% or 99.75%%",
+                         excerpt(word).text);
+
+    /* Even an empty dictionary is not replaced by an empty file. */
+    schema->min_rows = schema->min_share > 0;
+    return 0;
+}
+
+static int apply_keep(struct schema *schema, UNUSED struct column *column, struct span word,
+                      struct error *error)
+{
+    uint64_t count = 0;
+    int r = word_number(word, &count, error);
+
+    if (r == 0 && count > LIMIT_KEPT_VERSIONS)
+        return error_set(error, -EBADMSG, "a dictionary keeps at most %d versions",
+                         LIMIT_KEPT_VERSIONS);
+    schema->keep = (unsigned)count;
+    return r;
 }
 
 #define NAMES "A ..., at most 1024"
@@ -174,7 +212,8 @@ const struct setting settings[SETTINGS] = {
     [SETTING_SHORT_ROWS] = {"short_rows", "fail|pad", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_LONG_ROWS] = {"long_rows", "fail|cut", 1, 1, REFERS_TO_NONE, .apply = NULL},
     [SETTING_BAD_ROWS] = {"bad_rows", "fail|skip", 1, 1, REFERS_TO_NONE, .preset = "fail"},
-    [SETTING_MIN_ROWS] = {"min_rows", "N", 1, 1, REFERS_TO_NONE, apply_min_rows, "1"},
+    [SETTING_MIN_ROWS] = {"min_rows", "N|N%", 1, 1, REFERS_TO_NONE, apply_min_rows, "1"},
+    [SETTING_KEEP] = {"keep", "N", 1, 1, REFERS_TO_NONE, .apply = apply_keep},
 };
 
 struct statement *schema_statement(const struct full_schema *full, enum setting_id id)

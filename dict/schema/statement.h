@@ -38,7 +38,8 @@ enum setting_id {
     SETTING_SHORT_ROWS,
     SETTING_LONG_ROWS,
     SETTING_BAD_ROWS,
-    SETTING_MIN_ROWS,
+    SETTING_MIN_ROWS, /* the first of the safeguards: see schema_adopt */
+    SETTING_KEEP,
     SETTINGS,
 };
 

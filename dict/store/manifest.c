@@ -145,7 +145,7 @@ int manifest_advance(const struct manifest *manifest, const struct manifest_step
                      struct manifest **result, struct error *error)
 {
     size_t first_kept = step->keeps_current ? 0 : 1;
-    size_t kept = MIN(manifest->count - first_kept, step->most_kept);
+    size_t kept = MIN(manifest->count - first_kept, step->version->schema->keep);
     CLEANUP(manifest_unrefp) struct manifest *next = copy_identity(manifest, 1 + kept);
 
     if (next)
@@ -160,6 +160,59 @@ int manifest_advance(const struct manifest *manifest, const struct manifest_step
         next->versions[1 + i] = manifest_version_ref(manifest->versions[first_kept + i]);
     *result = TAKE(next);
     return 0;
+}
+
+int manifest_replace(struct manifest *manifest, size_t position, struct version *version,
+                     struct error *error)
+{
+    struct manifest_version *described = describe(version, manifest->versions[position]);
+
+    if (!described)
+        return error_memory(error);
+    manifest_version_unref(manifest->versions[position]);
+    manifest->versions[position] = described;
+    return 0;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uintptr_t x = (uintptr_t) * (const struct image *const *)a,
+              y = (uintptr_t) * (const struct image *const *)b;
+
+    return (x > y) - (x < y);
+}
+
+/* The bytes of the distinct images of the first `count` versions. */
+static int64_t distinct_bytes(const struct manifest *manifest, size_t count)
+{
+    CLEANUP(buffer_free) struct buffer list = {0};
+    int64_t bytes = 0;
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < manifest->versions[i]->image_count; j++)
+            buffer_put(&list, (struct span){(char *)&manifest->versions[i]->images[j].image,
+                                            sizeof(struct image *)});
+    if (list.failed || list.size == 0)
+        return buffer_status(&list);
+
+    const struct image **images = (const struct image **)list.data;
+    size_t image_count = list.size / sizeof(struct image *);
+
+    qsort(images, image_count, sizeof(struct image *), compare_addresses);
+    for (size_t i = 0; i < image_count; i++)
+        if (i == 0 || images[i] != images[i - 1])
+            bytes += (int64_t)images[i]->size;
+    return bytes;
+}
+
+int64_t manifest_kept_bytes(const struct manifest *manifest)
+{
+    if (manifest->count == 1)
+        return 0;
+
+    int64_t all = distinct_bytes(manifest, manifest->count), current = distinct_bytes(manifest, 1);
+
+    return all < 0 || current < 0 ? -ENOMEM : all - current;
 }
 
 int manifest_version_at(const struct manifest *manifest, size_t position, struct version **result,

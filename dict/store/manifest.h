@@ -79,11 +79,18 @@ struct manifest_step {
     struct version *version;         /* becomes the current one */
     const struct load_figures *load; /* NULL unless a load made it */
     bool keeps_current;              /* the version that it supersedes joins the kept ones */
-    size_t most_kept;                /* older ones are let go */
 };
 
+/* The oldest kept versions are let go, as far as the new schema's `keep` asks. */
 int manifest_advance(const struct manifest *manifest, const struct manifest_step *step,
                      struct manifest **result, struct error *error);
+
+/* In a manifest that is not shared yet, puts the same rows in other runs at a position. */
+int manifest_replace(struct manifest *manifest, size_t position, struct version *version,
+                     struct error *error);
+
+/* The bytes of the images that only kept versions hold, or -ENOMEM. */
+int64_t manifest_kept_bytes(const struct manifest *manifest);
 
 /* Lends the version at a position, or fails with -EIO and the reason why it cannot be served. */
 int manifest_version_at(const struct manifest *manifest, size_t position, struct version **result,

@@ -59,11 +59,11 @@ struct extent {
  */
 struct type {
     const char *name;
-    bool plain;     /* a number is shown as its digits, and bytes as they are */
+    bool plain;        /* a number is shown as its digits, and bytes as they are */
     bool keeps_blanks; /* around a text, and takes an empty one for a value */
-    bool scaled;    /* written name:N */
-    bool addresses; /* its points are those of IPv6 */
-    bool networks;  /* a cell is a range by itself */
+    bool scaled;       /* written name:N */
+    bool addresses;    /* its points are those of IPv6 */
+    bool networks;     /* a cell is a range by itself */
 
     /* Of a type whose cell is a count of units plus `bias`: the least and greatest cell. */
     uint64_t bias, least, most;

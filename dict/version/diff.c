@@ -29,6 +29,33 @@ uint64_t version_diff_rows(const struct version *before, const struct version *a
     return rows;
 }
 
+static size_t unshared_shards(const struct version *version, const struct version *other)
+{
+    size_t count = 0;
+
+    for (size_t i = version->run_count - shared_runs(version, other); i-- > 0;)
+        count += run_shard_count(version->runs[i]);
+    return count;
+}
+
+size_t version_diff_shards(const struct version *before, const struct version *after)
+{
+    return unshared_shards(before, after) + unshared_shards(after, before);
+}
+
+struct version_diff version_diff_at(const struct version *before, const struct version *after,
+                                    size_t shard)
+{
+    size_t in_after = unshared_shards(after, before);
+    struct version_diff diff = {before, after, .in_before = shard >= in_after};
+    struct run *const *runs = (diff.in_before ? before : after)->runs;
+
+    diff.shard = diff.in_before ? shard - in_after : shard;
+    while (diff.shard >= run_shard_count(runs[diff.run]))
+        diff.shard -= run_shard_count(runs[diff.run++]);
+    return diff;
+}
+
 static int enter_shard(struct version_diff *diff, struct error *error)
 {
     const struct version *version = diff->in_before ? diff->before : diff->after;

@@ -24,6 +24,11 @@ struct version_diff {
 /* How many stored rows a diff would read. */
 uint64_t version_diff_rows(const struct version *before, const struct version *after);
 
+/* How many shards a diff reads, and a diff that starts at one of them. */
+size_t version_diff_shards(const struct version *before, const struct version *after);
+struct version_diff version_diff_at(const struct version *before, const struct version *after,
+                                    size_t shard);
+
 /* The most rows that one step reads. */
 #define DIFF_STEP 256
 

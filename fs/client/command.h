@@ -39,7 +39,8 @@ struct command {
     .name = "load", .arguments = "[--replace] [OPTION...] DIR [FILE|URL...]", \
     .summary = "Load files into a dictionary as one transaction, and make it if it is absent."
 
-extern const struct command command_get, command_join, command_ls, command_check;
+extern const struct command command_get, command_join, command_history, command_rollback,
+    command_ls, command_check;
 
 /* `argv` starts with the command's name. */
 enum status command_run(const struct command *command, int argc, char **argv);

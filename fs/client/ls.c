@@ -5,43 +5,8 @@
 #include <stdio.h>
 
 #include "fs/client/client.h"
+#include "fs/client/stats.h"
 #include "fs/text/printable.h"
-
-struct word {
-    char text[32];
-};
-
-static uint64_t figure(const struct buffer *stats, const char *name)
-{
-    size_t size = strlen(name);
-
-    for (const char *at = stats->data; (at = strstr(at, name)); at += size)
-        if ((at == stats->data || at[-1] == '\n') && at[size] == ' ')
-            return strtoull(at + size, NULL, 10);
-    return 0;
-}
-
-static struct word size_word(uint64_t bytes)
-{
-    const char *unit = "BKMGTPE";
-    double size = (double)bytes;
-    struct word word;
-
-    for (; size >= KIB; unit++)
-        size /= KIB;
-    snprintf(word.text, sizeof(word.text), "%.*f%c", *unit != 'B', size, *unit);
-    return word;
-}
-
-static struct word time_word(time_t seconds)
-{
-    struct word word = {"never"};
-    struct tm local;
-
-    if (seconds && localtime_r(&seconds, &local))
-        strftime(word.text, sizeof(word.text), "%F %T", &local);
-    return word;
-}
 
 static enum status print_dictionary(int root, const char *name, int width)
 {
@@ -59,11 +24,11 @@ static enum status print_dictionary(int root, const char *name, int width)
     if (client_read(root, path, &stats) < 0)
         return errno == ENOENT ? STATUS_DONE : complain_errno(STATUS_FAILED, shown.data);
 
-    uint64_t rows = figure(&stats, "rows"), bytes = figure(&stats, "bytes");
+    uint64_t rows = stats_figure(&stats, "rows"), bytes = stats_figure(&stats, "bytes");
 
     printf("%-*s %13" PRIu64 " %8s %10.2f  %s\n", width, shown.data, rows, size_word(bytes).text,
            rows ? (double)bytes / (double)rows : 0,
-           time_word((time_t)figure(&stats, "last_load_time")).text);
+           time_word((time_t)stats_figure(&stats, "last_load_time")).text);
     return STATUS_DONE;
 }
 

@@ -8,7 +8,8 @@
 static const struct command command_load = {LOAD_SYNOPSIS, .program = "dictctl-load"};
 
 static const struct command *const commands[] = {
-    &command_load, &command_get, &command_join, &command_ls, &command_check,
+    &command_load,     &command_get, &command_join,  &command_history,
+    &command_rollback, &command_ls,  &command_check,
 };
 
 static enum status print_commands(FILE *out, enum status status)

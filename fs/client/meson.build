@@ -4,9 +4,11 @@ dictctl_sources = files(
   'client.c',
   'command.c',
   'get.c',
+  'history.c',
   'join.c',
   'ls.c',
   'main.c',
+  'stats.c',
   'stream.c',
 )
 dictctl_dependencies = [library, loader, names]

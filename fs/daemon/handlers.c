@@ -157,6 +157,19 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
     reply_attributes(&request, r, node);
 }
 
+static void on_readlink(fuse_req_t req, fuse_ino_t id)
+{
+    REQUEST(request, req);
+    CLEANUP(buffer_free) struct buffer target = {0};
+    struct node *node = node_at(&request, id);
+    int r = node->kind->read_link ? node->kind->read_link(&request, node, &target) : -EINVAL;
+
+    if (r < 0)
+        fuse_reply_err(req, -r);
+    else
+        fuse_reply_readlink(req, target.data);
+}
+
 static int truncate_handle(struct handle *handle, off_t size)
 {
     if (!handle || !handle->type->truncate)
@@ -417,6 +430,7 @@ const struct fuse_lowlevel_ops request_handlers = {
     .forget_multi = on_forget_multi,
     .getattr = on_getattr,
     .setattr = on_setattr,
+    .readlink = on_readlink,
     .mknod = on_mknod,
     .mkdir = on_mkdir,
     .unlink = on_remove,

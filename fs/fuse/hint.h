@@ -15,7 +15,8 @@ enum hint {
     HINT_DROP,    /* is part way through rm -r of a dictionary */
     HINT_SWAP,    /* was sent to start mv -T over, and must not see the dictionary it replaces */
     HINT_RESTART, /* was sent to start a removal or rename over, with its folder unlocked */
-    HINT_HOLD, /* has made a holding folder, and is about to move a file into it */
+    HINT_HOLD,    /* has made a holding folder, and is about to move a file into it */
+    HINT_FOLLOW,  /* has read a link, and is about to look up where it leads */
     HINTS,
 };
 

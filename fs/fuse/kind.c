@@ -3,6 +3,9 @@
 
 #include <unistd.h>
 
+#include "dict/base/digits.h"
+#include "dict/catalog/history.h"
+
 #define STAT_BLOCK 512
 
 /* Each write in flight fills a buffer outside work_mem, so a crowd is asked for smaller ones. */
@@ -84,7 +87,31 @@ int kind_enter(struct request *request, const struct kind *kind, struct node *fo
     return r == -ESTALE ? r : 0;
 }
 
+bool node_kept_number(const struct node *node, uint64_t *number)
+{
+    while (node && !node->kind->is_kept_version)
+        node = node->parent;
+    return node && digits_parse(span_of(node->name), number);
+}
+
 int kind_pin(const struct request *request, const struct node *node, struct version **result)
+{
+    struct error error;
+    uint64_t number;
+
+    if (!node_kept_number(node, &number))
+        return kind_pin_current(request, node, result);
+
+    int r = history_pin(node->mounted->dictionary, number, result, &error);
+
+    /* Of a version that has been let go, ENOENT would be taken for a miss. */
+    if (r == -ENOENT)
+        return -ESTALE;
+    return r < 0 ? request_refuse(request, node, r, "%s", error.message) : 0;
+}
+
+int kind_pin_current(const struct request *request, const struct node *node,
+                     struct version **result)
 {
     struct error error;
     int r = dictionary_pin(node->mounted->dictionary, result, &error);

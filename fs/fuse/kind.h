@@ -26,6 +26,7 @@ struct move {
 struct kind {
     bool is_folder;
     bool is_holding_folder;  /* for files on their way to its parent */
+    bool is_kept_version;    /* its name is the number of the version that all below it show */
     bool measured_on_demand; /* at each GETATTR, and not by the lookup */
     bool takes_uploads;      /* so it asks for large writes */
 
@@ -55,6 +56,9 @@ struct kind {
     int (*render)(struct request *request, struct node *node, struct buffer *out);
     int (*open_reader)(struct request *request, struct node *node, struct handle **result);
 
+    /* Links. The target ends in a NUL. */
+    int (*read_link)(struct request *request, struct node *node, struct buffer *out);
+
     /* The node is blank. `flags` has O_CREAT, and `mode` counts, only if the name is new. */
     int (*open_writer)(struct request *request, struct node *node, int flags, mode_t mode,
                        struct handle **result);
@@ -72,8 +76,14 @@ void kind_describe(struct mount *mount, const struct node *node, struct stat *at
 int kind_enter(struct request *request, const struct kind *kind, struct node *folder,
                const char *name, struct entry *entry);
 
-/* A reference to the current version of the node's dictionary. Logs a failure. */
+/* Whether a node lies in the folder of a kept version, and that one's number. */
+bool node_kept_number(const struct node *node, uint64_t *number);
+
+/* A reference to the version that a node shows, or to its dictionary's current one. Log a failure.
+ */
 int kind_pin(const struct request *request, const struct node *node, struct version **result);
+int kind_pin_current(const struct request *request, const struct node *node,
+                     struct version **result);
 
 /* Applies chmod and chown to `access`. */
 void kind_change_access(struct access *access, const struct stat *to, int fields);

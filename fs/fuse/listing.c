@@ -6,7 +6,7 @@
 struct item {
     uint64_t inode;
     size_t name; /* an offset in `names` */
-    bool is_folder;
+    mode_t type;
 };
 
 struct listing {
@@ -37,9 +37,9 @@ int listing_open(const struct request *request, struct node *folder, struct hand
     return handle_new(request, folder, &listing_type, result);
 }
 
-void listing_add(struct listing *listing, struct span name, bool is_folder, uint64_t inode)
+void listing_add(struct listing *listing, struct span name, mode_t type, uint64_t inode)
 {
-    struct item item = {inode, listing->names.size, is_folder};
+    struct item item = {inode, listing->names.size, type};
 
     /* One name that the kernel cannot pass would fail the whole listing. */
     if (name.size > listing->handle.mount->kernel.name_max)
@@ -55,8 +55,8 @@ static int gather(struct listing *listing, struct request *request)
     struct error error;
 
     listing_clear(&listing->handle);
-    listing_add(listing, SPAN("."), true, folder->inode);
-    listing_add(listing, SPAN(".."), true, (folder->parent ?: folder)->inode);
+    listing_add(listing, SPAN("."), S_IFDIR, folder->inode);
+    listing_add(listing, SPAN(".."), S_IFDIR, (folder->parent ?: folder)->inode);
 
     int r = node_is_orphan(folder) ? -ENOENT : folder->kind->list(request, folder, listing);
 
@@ -88,7 +88,7 @@ int listing_read(struct handle *handle, struct request *request, uint64_t offset
         const char *name = listing->names.data + items[i].name;
         struct stat attributes = {
             .st_ino = items[i].inode ?: nodes_inode(&handle->mount->nodes, handle->node, name),
-            .st_mode = items[i].is_folder ? S_IFDIR : S_IFREG,
+            .st_mode = items[i].type,
         };
         size_t room = size - out->size;
         size_t needed = fuse_add_direntry(request->reply_to, out->data + out->size, room, name,

@@ -21,12 +21,12 @@ _dictfs() {
 
 _dictctl() {
     local word=$2
-    local -A flags=([load]='--replace --schema --run --if-changed --members --name --timeout'
+    local -A flags=([load]='--replace --update --schema --run --if-changed --members --name --timeout'
         [join]='--on --delimiter --header --no-header --values --prefix --default --hits --misses
-            --output-delimiter')
+            --output-delimiter --by')
 
     if ((COMP_CWORD == 1)); then
-        _dictfs_offer 'check get join load ls --help --version' "$word"
+        _dictfs_offer 'check get history join load ls rollback --help --version' "$word"
     elif [[ $word == -* ]]; then
         _dictfs_offer "${flags[${COMP_WORDS[1]}]-} --help" "$word"
     fi

@@ -92,7 +92,7 @@ int columns_list(struct request *request, struct node *folder, struct listing *l
         name_encode(span_of(column->name), &name);
         r = buffer_status(&name);
         if (r == 0 && has_column(folder, column))
-            listing_add(listing, buffer_span(&name), true, 0);
+            listing_add(listing, buffer_span(&name), S_IFDIR, 0);
     }
     return r;
 }

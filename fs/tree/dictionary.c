@@ -19,6 +19,11 @@ static bool has_parents(const struct schema *schema)
     return schema->given[SETTING_PARENT];
 }
 
+static bool keeps_versions(const struct schema *schema)
+{
+    return schema->keep > 0;
+}
+
 /*
  * rm -r goes through these in order, and would delete the rows one commit at a time before it came
  * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty keys/, and
@@ -28,6 +33,7 @@ static const struct fixed_entry fixed_entries[] = {
     {"stats", .kind = &stats_kind},
     {"log", .kind = &log_kind},
     {"schema", .kind = &schema_kind},
+    {"digest", .kind = &digest_kind},
     {"keys", .kind = &keys_view.kind},
     {"columns", .kind = &columns_folder.kind},
     {"json", .kind = &json_view.kind},
@@ -35,6 +41,7 @@ static const struct fixed_entry fixed_entries[] = {
     {"prefix", &prefix_folder.kind, has_indexes},
     {"sorted", &sorted_folder.kind, has_indexes},
     {"ancestors", &ancestors_view.kind, has_parents},
+    {"versions", &versions_kind, keeps_versions},
     {"load", .kind = &load_folder.kind},
     {"replace", .kind = &replace_folder.kind},
     {"update", .kind = &update_folder.kind},
@@ -146,15 +153,20 @@ static int folder_change(struct request *request, struct node *node, const struc
     return dictionary_folder_set_access(request, node->mounted, access);
 }
 
-/* A reference to the current schema, or NULL if the dictionary is damaged or gone. */
+/* A reference to the current schema, or NULL. A damaged dictionary has one too, to be restored by.
+ */
 static const struct schema *current_schema(const struct node *folder)
 {
-    CLEANUP(version_unrefp) struct version *version = NULL;
+    CLEANUP(dictionary_state_free)
+    struct dictionary_state state = dictionary_state(folder->mounted->dictionary);
+    const struct schema *schema = NULL;
     struct error ignored;
 
-    return dictionary_pin(folder->mounted->dictionary, &version, &ignored) < 0
-               ? NULL
-               : schema_ref(version->schema);
+    if (state.version)
+        return schema_ref(state.version->schema);
+    if (state.manifest)
+        schema_parse(buffer_span(&state.manifest->versions[0]->schema), &schema, &ignored);
+    return schema;
 }
 
 static int enter_if_used(struct request *request, struct node *folder,

@@ -62,11 +62,20 @@ static void take_version(struct handle *handle, void *result)
     *(struct version **)result = version ? version_ref(version) : NULL;
 }
 
+static const struct export_file_kind *kind_of(const struct node *node)
+{
+    return CONTAINER_OF(node->kind, const struct export_file_kind, kind);
+}
+
+static int pin(const struct request *request, const struct node *node, struct version **result)
+{
+    return (kind_of(node)->leads_to_current ? kind_pin_current : kind_pin)(request, node, result);
+}
+
 static int make_export(const struct node *node, struct version *version, struct export **result,
                        struct error *error)
 {
-    int r = CONTAINER_OF(node->kind, const struct export_file_kind, kind)
-                ->make(node, version, result, error);
+    int r = kind_of(node)->make(node, version, result, error);
 
     if (r == 0)
         export_use_cache(*result, &node->mounted->exports);
@@ -90,14 +99,20 @@ static bool caller_gave_up(void *context)
            caller.doomed;
 }
 
+struct measuring measuring_for(struct request *request)
+{
+    struct engine *engine = request->mount->engine;
+
+    return (struct measuring){&engine->work, engine->pool, caller_gave_up, request};
+}
+
 /*
  * Measuring a large export takes seconds, which an open must not wait for. But the kernel's check
  * of permissions asks for the attributes just as stat does, and only /proc tells the two apart.
  */
 int export_file_measure(struct request *request, struct node *node, uint64_t *size)
 {
-    struct engine *engine = request->mount->engine;
-    struct measuring measuring = {&engine->work, engine->pool, caller_gave_up, request};
+    struct measuring measuring = measuring_for(request);
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(export_freep) struct export *export = NULL;
     struct error error;
@@ -108,7 +123,7 @@ int export_file_measure(struct request *request, struct node *node, uint64_t *si
     }
     handles_visit(&request->mount->handles, node, take_version, &version);
 
-    int r = version ? 0 : kind_pin(request, node, &version);
+    int r = version ? 0 : pin(request, node, &version);
 
     if (r < 0)
         return r;
@@ -124,7 +139,7 @@ int export_file_open(struct request *request, struct node *node, struct handle *
     CLEANUP(version_unrefp) struct version *version = NULL;
     CLEANUP(handle_freep) struct handle *handle = NULL;
     struct error error;
-    int r = kind_pin(request, node, &version);
+    int r = pin(request, node, &version);
 
     if (r == 0)
         r = handle_new(request, node, &reader_type, &handle);
@@ -151,7 +166,7 @@ static int make_whole(const struct node *node, struct version *version, struct e
                       error);
 }
 
-static const struct export_file_kind file_kind = {EXPORT_FILE_KIND, make_whole};
+static const struct export_file_kind file_kind = {EXPORT_FILE_KIND, .make = make_whole};
 
 static int export_lookup(struct request *request, struct node *folder, const char *name,
                          struct entry *entry)
@@ -164,7 +179,7 @@ static int export_list(UNUSED struct request *request, UNUSED struct node *folde
                        struct listing *listing)
 {
     for (size_t file = 0; export_name(file); file++)
-        listing_add(listing, span_of(export_name(file)), false, 0);
+        listing_add(listing, span_of(export_name(file)), S_IFREG, 0);
     return 0;
 }
 

@@ -36,6 +36,9 @@ const struct figure dictionary_figures[DICTIONARY_FIGURES] = {
                                         "What it spilled.", 0},
     [FIGURE_DAMAGED] = {"damaged", "damaged", "1 if the store's copy could not be opened.", 0},
     [FIGURE_ID] = {.name = "id"},
+    [FIGURE_KEPT_VERSIONS] = {"kept_versions", "kept_versions", "Earlier versions that are kept.",
+                              0},
+    [FIGURE_KEPT_BYTES] = {"kept_bytes", "kept_bytes", "What only those versions hold.", 0},
 };
 
 const struct figure mount_figures[MOUNT_FIGURES] = {
@@ -104,6 +107,13 @@ void figures_of_dictionary(const struct dictionary_state *state,
         figures_of_version(state->version, values);
     else
         values[FIGURE_DAMAGED] = 1;
+    if (state->manifest) {
+        int64_t kept_bytes = manifest_kept_bytes(state->manifest);
+
+        values[FIGURE_KEPT_VERSIONS] = state->manifest->count - 1;
+        values[FIGURE_KEPT_BYTES] = (uint64_t)MAX(kept_bytes, 0);
+    }
+
     /* Short enough to be exact in awk. */
     values[FIGURE_ID] = scramble(dictionary_seed(state->dictionary)) >> 24;
     values[FIGURE_MISSES] = counters->misses;
@@ -129,7 +139,7 @@ void figures_of_mount(struct mount *mount, const struct dictionary_list *readabl
 
         figures_of_dictionary(&readable->states[i], of_dictionary);
         values[FIGURE_ALL_ROWS] += of_dictionary[FIGURE_ROWS];
-        values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES];
+        values[FIGURE_ALL_BYTES] += of_dictionary[FIGURE_BYTES] + of_dictionary[FIGURE_KEPT_BYTES];
     }
     values[FIGURE_PID] = (uint64_t)getpid();
     values[FIGURE_DICTIONARIES] = readable->count;

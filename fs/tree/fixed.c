@@ -21,5 +21,6 @@ void fixed_entries_list(const struct fixed_entry *fixed_entries, const struct sc
 {
     for (const struct fixed_entry *fixed = fixed_entries; fixed->name; fixed++)
         if (!fixed->is_used || (schema && fixed->is_used(schema)))
-            listing_add(listing, span_of(fixed->name), fixed->kind->is_folder, 0);
+            listing_add(listing, span_of(fixed->name), fixed->kind->is_folder ? S_IFDIR : S_IFREG,
+                        0);
 }

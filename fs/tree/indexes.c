@@ -49,7 +49,7 @@ static int make_selection(const struct node *node, struct version *version, stru
     return select_rows(node->parent, node->name, version, result, error);
 }
 
-static const struct export_file_kind selection_kind = {EXPORT_FILE_KIND, make_selection};
+static const struct export_file_kind selection_kind = {EXPORT_FILE_KIND, .make = make_selection};
 
 /* A small answer is kept in its node, as a row is. A large one is made again for its reader. */
 static int find_rows(struct request *request, struct version *version, struct node *folder,

@@ -10,6 +10,8 @@
 #include "fs/upload/table.h"
 #include "loader/write/render.h"
 
+static int keys_list(struct request *request, struct node *folder, struct listing *listing);
+
 static int show_values(const struct found_row *row, struct buffer *out, UNUSED struct error *error)
 {
     render_values(row->version->schema, &row->hit, out);
@@ -84,7 +86,7 @@ static int subtree_find(const struct request *request, const struct version *ver
     struct mount *mount = request->mount;
     struct key_filter filter = {.most = mount->options->list_max};
     struct error error;
-    int r = parent->kind != &keys_view.kind ? 0
+    int r = parent->kind->list != keys_list ? 0
                 : key_path_read(&path, parent, name) ?: put_prefix(version->schema, &path, &prefix, &filter.selection);
 
     if (r < 0)
@@ -121,7 +123,7 @@ static int keys_list(struct request *request, struct node *folder, struct listin
         struct span name = {rest, strcspn(rest, "/")};
 
         if (!span_equal(name, previous))
-            listing_add(listing, name, rest[name.size] == '/', 0);
+            listing_add(listing, name, rest[name.size] == '/' ? S_IFDIR : S_IFREG, 0);
         previous = name;
     }
     return r;
@@ -206,5 +208,14 @@ const struct view keys_view = {
     .kind.new_files = &writable_row_kind,
     .kind.is_temporary = rows_is_temporary,
     .rows = &writable_row_kind,
+    .show = show_values,
+};
+
+const struct view kept_keys_view = {
+    .kind.is_folder = true,
+    .kind.for_readers = R_OK | X_OK,
+    .kind.lookup = rows_lookup,
+    .kind.list = keys_list,
+    .rows = &read_only_row_kind,
     .show = show_values,
 };

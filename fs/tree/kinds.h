@@ -10,6 +10,7 @@ extern const struct kind root_kind, dictionary_kind;
 extern const struct kind library_kind, sockets_kind;
 extern const struct kind export_kind, query_kind;
 extern const struct kind schema_kind, stats_kind, mount_stats_kind, metrics_kind, log_kind;
+extern const struct kind digest_kind, versions_kind, restore_kind, kept_schema_kind;
 
 struct found_row {
     const struct version *version;
@@ -26,7 +27,7 @@ struct view {
     int (*show)(const struct found_row *row, struct buffer *out, struct error *error);
 };
 
-extern const struct view keys_view, column_view, json_view, ancestors_view;
+extern const struct view keys_view, kept_keys_view, column_view, json_view, ancestors_view;
 
 /* A folder that has a folder for each column that is kept, or for each that is indexed. */
 struct columns_folder {

@@ -11,9 +11,11 @@ static inline bool is_staged(const char *name)
 }
 
 /* The plan for a load into the node's dictionary. */
-struct upload_plan loads_plan(const struct request *request, const struct node *node, enum change change, int flags);
+struct upload_plan loads_plan(const struct request *request, const struct node *node,
+                              enum change change, int flags);
 
-int loads_open(struct request *request, struct node *node, const struct upload_plan *plan, struct handle **result);
+int loads_open(struct request *request, struct node *node, const struct upload_plan *plan,
+               struct handle **result);
 
 /* A load cannot be read back, but rsync opens it for reading all the same. */
 int loads_open_reader(struct request *request, struct node *node, struct handle **result);

@@ -1,6 +1,7 @@
 /* NAME/query/: a file of keys is written, and the same name then reads as the answers. */
 #include "loader/query/query.h"
 
+#include "dict/catalog/history.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/uploads.h"
 #include "fs/upload/writer.h"
@@ -27,8 +28,14 @@ static void note(void *upload, const char *message)
 
 static int query_upload_start(struct upload *upload, const struct node *node, struct error *error)
 {
-    return query_new(node->mounted->dictionary, node->name, (struct query_log){note, upload},
-                     query_of(upload), error);
+    CLEANUP(version_unrefp) struct version *kept = NULL;
+    struct dictionary *dictionary = node->mounted->dictionary;
+    uint64_t number;
+    int r = node_kept_number(node, &number) ? history_pin(dictionary, number, &kept, error) : 0;
+
+    return r < 0 ? r
+                 : query_new(dictionary, kept, node->name, (struct query_log){note, upload},
+                             query_of(upload), error);
 }
 
 static int query_upload_write(struct upload *upload, struct span bytes, struct error *error)

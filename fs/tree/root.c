@@ -167,7 +167,7 @@ static int root_list(struct request *request, struct node *root, struct listing 
         return r;
     fixed_entries_list(fixed_entries, NULL, listing);
     for (size_t i = 0; i < list.count; i++)
-        listing_add(listing, span_of(list.states[i].facts.name), true,
+        listing_add(listing, span_of(list.states[i].facts.name), S_IFDIR,
                     dictionary_folder_inode(&request->mount->nodes, list.states[i].dictionary));
     return uploads_list(request, root, listing);
 }

@@ -125,3 +125,10 @@ const struct kind schema_kind = {
     .open_reader = text_open,
     .open_writer = schema_open_writer,
 };
+
+const struct kind kept_schema_kind = {
+    .for_readers = R_OK,
+    .measure = text_measure,
+    .render = schema_render,
+    .open_reader = text_open,
+};

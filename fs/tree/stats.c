@@ -1,4 +1,5 @@
 /* `stats`, of a dictionary or of the mount: one name and value a line. */
+#include "dict/catalog/history.h"
 #include "fs/tree/figures.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/text.h"
@@ -14,11 +15,14 @@ static void put_lines(const struct figure *figures, const uint64_t *values, size
 
 static int render_dictionary(UNUSED struct request *request, struct node *node, struct buffer *out)
 {
-    CLEANUP(dictionary_state_free)
-    struct dictionary_state state = dictionary_state(node->mounted->dictionary);
-    uint64_t values[DICTIONARY_FIGURES];
+    CLEANUP(dictionary_state_free) struct dictionary_state state = {0};
+    uint64_t values[DICTIONARY_FIGURES], number;
 
     if (node_is_orphan(node))
+        return -ESTALE;
+    if (!node_kept_number(node, &number))
+        state = dictionary_state(node->mounted->dictionary);
+    else if (history_state(node->mounted->dictionary, number, &state) < 0)
         return -ESTALE;
     figures_of_dictionary(&state, values);
     put_lines(dictionary_figures, values, DICTIONARY_FIGURES, out);

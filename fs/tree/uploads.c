@@ -1,6 +1,5 @@
 #include "fs/tree/uploads.h"
 
-
 static const struct kind holding_folder_kind = {
     .is_folder = true,
     .is_holding_folder = true,
@@ -88,4 +87,3 @@ int uploads_rename(struct request *request, const struct move *move)
         return move->from == move->to ? -ENOENT : -EPERM;
     return upload_rename(request->mount->uploads, upload, move->to, move->new_name);
 }
-

@@ -21,4 +21,5 @@ int uploads_rename(struct request *request, const struct move *move);
 #define HOLDING_FOLDER ".~tmp~"
 
 /* Makes the holding folder, and refuses any other. */
-int uploads_make_folder(struct request *request, struct node *folder, const char *name, mode_t mode);
+int uploads_make_folder(struct request *request, struct node *folder, const char *name,
+                        mode_t mode);

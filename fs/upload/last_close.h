@@ -19,7 +19,7 @@ struct holders {
     pthread_mutex_t lock;    /* of the rest */
     struct holder_facts facts;
     struct file_writer opening; /* the thread that opened it, which is likely to write too */
-    size_t capacity; /* of facts.writers */
+    size_t capacity;            /* of facts.writers */
 
     unsigned judges; /* closes that have, or wait for, `judging` */
     uint64_t events; /* new writers, and closes that were left to a judge at work */

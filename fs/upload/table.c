@@ -150,7 +150,7 @@ void upload_table_list(const struct request *request, const struct node *folder,
     FOR_EACH (struct upload, upload, &table->uploads)
         if (upload->folder == folder->inode && upload->source.user == request->user &&
             upload->name && upload->state != UPLOAD_DONE && upload->expires > now)
-            listing_add(listing, span_of(upload->name), false, upload->inode);
+            listing_add(listing, span_of(upload->name), S_IFREG, upload->inode);
 }
 
 bool upload_table_has_names(const struct request *request, uint64_t folder)

@@ -27,8 +27,9 @@ unsigned key_name_fit(const struct source *source, size_t part, struct span name
     /* The best comes first. A point is no column of the dictionary, so it has several. */
     const char *known[] = {key_name(source, part), schema->parts[schema->part_count - 1]->name,
                            type->addresses ? type_ip.name : type->name, "point"};
-    unsigned count =
-        source->by || part < schema->key_count || is_named_by_user(source, part) ? 1 : ARRAY_SIZE(known);
+    unsigned count = source->by || part < schema->key_count || is_named_by_user(source, part)
+                         ? 1
+                         : ARRAY_SIZE(known);
 
     name = scan_trim(name);
     for (unsigned i = 0; i < count; i++) {

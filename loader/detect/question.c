@@ -259,8 +259,7 @@ const struct line_format *question_second_format(const struct source *source,
         return NULL;
     if (source->load_reading.line_format)
         return source->load_reading.line_format;
-    return key_name_count(source) == 1 && best->rows > 0 &&
-                   advice_is_checksum(best->first.text)
+    return key_name_count(source) == 1 && best->rows > 0 && advice_is_checksum(best->first.text)
                ? &line_checksums
                : NULL;
 }

@@ -180,6 +180,9 @@ static void note_result(const struct loading *loading, const struct load_figures
         [CHANGE_UPDATE] = "updated",
     };
 
+    if (*loading->commit.settings.text)
+        source_warn(&loading->reader.source, "the snapshot has changed the settings: %s",
+                    loading->commit.settings.text);
     source_note(&loading->reader.source,
                 "%s %" PRIu64 " row%s in %.3f s: %" PRIu64 " duplicate%s, %" PRIu64 " skipped",
                 verbs[loading->change], figures->rows, figures->rows == 1 ? "" : "s",

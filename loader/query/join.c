@@ -120,13 +120,16 @@ static int find_index(struct source *source, const char *name, struct error *err
     for (size_t i = 0; i < schema->part_count + schema->value_count; i++) {
         const struct column *column = schema_shown(schema, i);
 
-        if (strcmp(column->name, name) == 0 || (!source->by && spelling_alike(span_of(column->name), span_of(name))))
+        if (strcmp(column->name, name) == 0 ||
+            (!source->by && spelling_alike(span_of(column->name), span_of(name))))
             source->by = column;
     }
     if (!source->by)
-        return error_set(error, -EINVAL, "the dictionary has no column %s to ask by", excerpt(span_of(name)).text);
+        return error_set(error, -EINVAL, "the dictionary has no column %s to ask by",
+                         excerpt(span_of(name)).text);
     if (!source->by->indexed)
-        return error_set(error, -EINVAL, "asking by %s needs its `index` in the schema", excerpt(span_of(name)).text);
+        return error_set(error, -EINVAL, "asking by %s needs its `index` in the schema",
+                         excerpt(span_of(name)).text);
     return 0;
 }
 
@@ -229,7 +232,8 @@ int join_set_version(struct join *join, struct version *version, struct error *e
     const struct column *by = join->reader.source.by;
 
     if (by && !version->schema->columns[by - join->plan.schema->columns].indexed)
-        return error_set(error, -EBUSY, "the index of %s has been dropped", excerpt(span_of(by->name)).text);
+        return error_set(error, -EBUSY, "the index of %s has been dropped",
+                         excerpt(span_of(by->name)).text);
     version_unref(join->version);
     join->version = version_ref(version);
     return 0;

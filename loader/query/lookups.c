@@ -73,9 +73,12 @@ int lookups_add(struct lookups *lookups, const struct plan *plan, struct span li
     return parse_probe(plan, lookups->texts, chunk, &lookups->probes[lookups->count++]);
 }
 
-int lookups_second_probe(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct span line, struct chunk *chunk, struct probe *probe)
+int lookups_second_probe(struct lookups *lookups, const struct plan *plan,
+                         const struct file_table *table, struct span line, struct chunk *chunk,
+                         struct probe *probe)
 {
-    return key_by_second_dialect(lookups, plan, table, line, chunk) ?: parse_probe(plan, lookups->texts, chunk, probe);
+    return key_by_second_dialect(lookups, plan, table, line, chunk)
+               ?: parse_probe(plan, lookups->texts, chunk, probe);
 }
 
 /* Gives the rows that missed the key of the second dialect. Returns whether any is a new one. */
@@ -119,7 +122,8 @@ static int look_up(struct lookups *lookups, const struct plan *plan, const struc
     return r == 0 && chunk->scratch.failed ? error_memory(&chunk->error) : r;
 }
 
-static void read_rows(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct chunk *chunk)
+static void read_rows(struct lookups *lookups, const struct plan *plan,
+                      const struct file_table *table, struct chunk *chunk)
 {
     arena_clear(&chunk->scratch);
     lookups->count = lookups->answered = 0;
@@ -127,8 +131,9 @@ static void read_rows(struct lookups *lookups, const struct plan *plan, const st
                                   : keys_of_table(lookups, plan, table, chunk);
 }
 
-static int refill_by_index(struct lookups *lookups, const struct plan *plan, const struct file_table *table,
-                   const struct version *version, struct chunk *chunk)
+static int refill_by_index(struct lookups *lookups, const struct plan *plan,
+                           const struct file_table *table, const struct version *version,
+                           struct chunk *chunk)
 {
     struct matches *matches = lookups->matches;
 

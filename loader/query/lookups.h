@@ -34,7 +34,9 @@ int lookups_add(struct lookups *lookups, const struct plan *plan, struct span li
                 struct chunk *chunk);
 
 /* The probe that a line gives under the plan's second dialect. */
-int lookups_second_probe(struct lookups *lookups, const struct plan *plan, const struct file_table *table, struct span line, struct chunk *chunk, struct probe *probe);
+int lookups_second_probe(struct lookups *lookups, const struct plan *plan,
+                         const struct file_table *table, struct span line, struct chunk *chunk,
+                         struct probe *probe);
 
 /* Each fills empty lookups from a chunk, until a bad row at the latest. */
 int keys_of_list(struct lookups *lookups, const struct plan *plan, struct chunk *chunk);

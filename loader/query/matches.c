@@ -70,8 +70,10 @@ static int add_hits(struct matches *matches, struct span line, struct lookups *l
                     struct error *error)
 {
     struct cell keys[ROWS_AT_ONCE];
-    size_t most = MIN(lookups->capacity - lookups->count, matches->plan->keep_hits ? ROWS_AT_ONCE : 1);
-    int count = scan_next(matches->scan, keys, lookups->hits + lookups->count, most, &matches->keys, error);
+    size_t most =
+        MIN(lookups->capacity - lookups->count, matches->plan->keep_hits ? ROWS_AT_ONCE : 1);
+    int count =
+        scan_next(matches->scan, keys, lookups->hits + lookups->count, most, &matches->keys, error);
 
     for (int i = 0; i < count; i++)
         lookups->lines[lookups->count++] = line;
@@ -83,11 +85,13 @@ static int search(struct matches *matches, const struct version *version, struct
                   struct lookups *lookups, struct error *error)
 {
     const struct plan *plan = matches->plan;
-    const struct column *column = &version->schema->columns[plan->source->by - plan->schema->columns];
+    const struct column *column =
+        &version->schema->columns[plan->source->by - plan->schema->columns];
 
     if (!question.text.data || (question.line.size == 0 && plan->keeps_blanks))
         return 0;
-    return scan_start(matches->scan, &(struct selection){column, SELECT_EQUAL, question.text}, error)
+    return scan_start(matches->scan, &(struct selection){column, SELECT_EQUAL, question.text},
+                      error)
                ?: add_hits(matches, question.line, lookups, error);
 }
 
@@ -129,7 +133,8 @@ int matches_next(struct matches *matches, struct lookups *lookups, const struct 
                  const struct version *version, struct chunk *chunk)
 {
     const struct plan *plan = matches->plan;
-    int r = matches->scan ? 0 : scan_new(version, plan->source->grant, &matches->scan, &chunk->error);
+    int r =
+        matches->scan ? 0 : scan_new(version, plan->source->grant, &matches->scan, &chunk->error);
 
     lookups->count = lookups->answered = 0;
     while (r == 0 && matches_remain(matches) && lookups->count < lookups->capacity)

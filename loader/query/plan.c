@@ -50,8 +50,7 @@ static int choose_values(struct plan *plan, struct span list, struct error *erro
 {
     for (bool more = true; more;) {
         /* A name may itself have commas. */
-        const char *comma =
-            find_value(plan, list) ? NULL : memchr(list.data, ',', list.size);
+        const char *comma = find_value(plan, list) ? NULL : memchr(list.data, ',', list.size);
         struct span name = comma ? span_between(list.data, comma) : list;
 
         if (!(plan->values[plan->value_count++] = find_value(plan, name)))
@@ -97,7 +96,8 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
               struct error *error)
 {
     const struct schema *schema = source->schema;
-    size_t most = 1 + (options->values ? strlen(options->values) : schema->part_count + schema->value_count);
+    size_t most =
+        1 + (options->values ? strlen(options->values) : schema->part_count + schema->value_count);
 
     *plan = (struct plan){
         .options = options,
@@ -131,7 +131,8 @@ void plan_free(struct plan *plan)
     arena_free(&plan->arena);
 }
 
-struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit, struct arena *scratch)
+struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit,
+                      struct arena *scratch)
 {
     const struct schema *schema = plan->schema;
     const struct column *column = plan->values[index];

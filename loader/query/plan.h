@@ -42,8 +42,10 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
               struct error *error);
 void plan_free(struct plan *plan);
 
-/* A row's cell in the column that is added at this index. Under `by` that may be a part of its key. */
-struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit, struct arena *scratch);
+/* A row's cell in the column that is added at this index. Under `by` that may be a part of its key.
+ */
+struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit,
+                      struct arena *scratch);
 
 /* Finds the key's cells, and appends the answer to whatever precedes the first row. */
 int plan_open(struct plan *plan, struct file_table *table, const struct heading *heading,

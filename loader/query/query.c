@@ -31,10 +31,11 @@ static void pass_note(void *context, const char *message)
 }
 
 /*
- * The column that follows `.by=` in a name, or NULL. A column's own name may have dots, so the longest
- * that fits is taken. If none does, `room` gets what stands there.
+ * The column that follows `.by=` in a name, or NULL. A column's own name may have dots, so the
+ * longest that fits is taken. If none does, `room` gets what stands there.
  */
-static const char *column_in_name(const struct schema *schema, const char *file_name, char room[static NAME_MAX + 1])
+static const char *column_in_name(const struct schema *schema, const char *file_name,
+                                  char room[static NAME_MAX + 1])
 {
     const char *mark = strcasestr(file_name, ".by="), *found = NULL;
     const char *text = mark ? mark + strlen(".by=") : file_name + strlen("by=");
@@ -49,7 +50,8 @@ static const char *column_in_name(const struct schema *schema, const char *file_
         const char *name = schema_shown(schema, i)->name;
         size_t size = strlen(name);
 
-        if (size > longest && strncmp(text, name, size) == 0 && (!text[size] || text[size] == '.')) {
+        if (size > longest && strncmp(text, name, size) == 0 &&
+            (!text[size] || text[size] == '.')) {
             found = name;
             longest = size;
         }
@@ -57,8 +59,8 @@ static const char *column_in_name(const struct schema *schema, const char *file_
     return found ? found : room;
 }
 
-int query_new(struct dictionary *dictionary, const char *file_name, struct query_log log,
-              struct query **result, struct error *error)
+int query_new(struct dictionary *dictionary, struct version *kept, const char *file_name,
+              struct query_log log, struct query **result, struct error *error)
 {
     CLEANUP(query_freep) struct query *query = calloc(1, sizeof(*query));
     CLEANUP(version_unrefp) struct version *version = NULL;
@@ -82,7 +84,10 @@ int query_new(struct dictionary *dictionary, const char *file_name, struct query
     if (options.only_hits && options.only_misses)
         return error_set(error, -EINVAL, "a query's name cannot have both .hits and .misses");
 
-    int r = dictionary_pin(dictionary, &version, error);
+    if (kept)
+        version = version_ref(kept);
+
+    int r = kept ? 0 : dictionary_pin(dictionary, &version, error);
 
     if (r != 0)
         return r;

@@ -14,9 +14,9 @@ struct query_log {
     void *context;
 };
 
-/* Pins the current version and reserves memory. The name chooses format and filter. */
-int query_new(struct dictionary *dictionary, const char *file_name, struct query_log log,
-              struct query **result, struct error *error);
+/* Pins `kept`, or if that is NULL the current version. The name chooses format and filter. */
+int query_new(struct dictionary *dictionary, struct version *kept, const char *file_name,
+              struct query_log log, struct query **result, struct error *error);
 void query_free(struct query *query);
 DEFINE_CLEANUP(struct query *, query_free)
 

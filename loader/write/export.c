@@ -7,6 +7,7 @@
 
 #include "loader/snapshot/snapshot.h"
 #include "loader/text/reading.h"
+#include "loader/write/changes.h"
 
 #define LOOK_BACK (64 * KIB)
 #define MEASURING_STEP MIB
@@ -22,6 +23,7 @@ struct export
     struct snapshot_writer *snapshot;
     struct scan *scan; /* of a selection, in place of `cursor` */
     bool selects_all;
+    struct changes *changes; /* of changes.tsv, in place of `cursor` */
 
     struct export_cache *cache; /* or NULL */
     struct text_layout *layout; /* from the cache, or NULL */
@@ -73,6 +75,8 @@ static void text_start(struct export *export)
     export->fetched = export->rendered = 0;
     if (export->scan)
         scan_rewind(export->scan);
+    if (export->changes)
+        changes_rewind(export->changes);
     if (export->file->before_header) {
         buffer_put(&export->window, span_of(export->file->before_header));
         render_header(notation_of(export), export->version->schema, &export->window);
@@ -80,20 +84,25 @@ static void text_start(struct export *export)
     export->header_size = export->window.size;
 }
 
-/* A reference to the layout that the cache has for the file, whatever its version; or NULL. */
-static struct text_layout *cached_layout(const struct export *export)
+static struct text_layout **cache_place(const struct export *export)
 {
-    HOLD(&export->cache->lock);
-    struct text_layout *layout = export->cache->layouts[export->file - files];
+    return &export->cache->layouts[export->file - files];
+}
 
-    return layout ? text_layout_ref(layout) : NULL;
+static void move_window(struct export *export, uint64_t offset)
+{
+    if (offset <= window_end(export))
+        return;
+    buffer_clear(&export->window);
+    export->window_offset = offset;
 }
 
 /* Skips the shards between the window and `offset`, if the layout is known. */
 static void text_skip(struct export *export, uint64_t offset)
 {
     if (!export->layout && export->cache) {
-        CLEANUP(text_layout_unrefp) struct text_layout *cached = cached_layout(export);
+        CLEANUP(text_layout_unrefp)
+        struct text_layout *cached = export_cache_get(export->cache, cache_place(export));
 
         if (cached && text_layout_fits(cached, export->version))
             export->layout = TAKE(cached);
@@ -107,8 +116,7 @@ static void text_skip(struct export *export, uint64_t offset)
 
     if (start <= window_end(export))
         return;
-    buffer_clear(&export->window);
-    export->window_offset = start;
+    move_window(export, start);
     export->cursor = cursor;
     export->fetched = export->rendered = 0;
 }
@@ -139,6 +147,15 @@ static int text_advance(struct export *export, uint64_t end, struct error *error
     return 0;
 }
 
+static int changes_advance(struct export *export, uint64_t end, struct error *error)
+{
+    int r = changes_next(export->changes, &export->window, (size_t)(end - export->window_offset),
+                         error);
+
+    export->ended = r == 0;
+    return r < 0 ? r : changes_check(export->changes, error);
+}
+
 static int text_cover(struct export *export, uint64_t offset, uint64_t end, struct error *error)
 {
     uint64_t kept_from = offset - MIN(offset, LOOK_BACK);
@@ -146,7 +163,9 @@ static int text_cover(struct export *export, uint64_t offset, uint64_t end, stru
 
     if (!export->started || offset < export->window_offset)
         text_start(export);
-    if (kept_from > window_end(export) && !export->scan)
+    if (kept_from > window_end(export) && export->changes)
+        move_window(export, changes_skip(export->changes, window_end(export), kept_from));
+    else if (kept_from > window_end(export) && !export->scan)
         text_skip(export, kept_from);
     while (r == 0 && !export->ended && !export->window.failed && window_end(export) < end) {
         if (kept_from > export->window_offset) {
@@ -155,34 +174,28 @@ static int text_cover(struct export *export, uint64_t offset, uint64_t end, stru
             buffer_consume(&export->window, dropped);
             export->window_offset += dropped;
         }
-        r = text_advance(export, MIN(end, window_end(export) + LOOK_BACK), error);
+        r = (export->changes ? changes_advance : text_advance)(
+            export, MIN(end, window_end(export) + LOOK_BACK), error);
     }
     return r;
-}
-
-static void cache_layout(const struct export *export)
-{
-    HOLD(&export->cache->lock);
-    struct text_layout **place = &export->cache->layouts[export->file - files];
-
-    text_layout_unrefp(place);
-    *place = text_layout_ref(export->layout);
 }
 
 static int text_measure(struct export *export, const struct measuring *measuring, uint64_t *size,
                         struct error *error)
 {
-    CLEANUP(text_layout_unrefp) struct text_layout *cached = cached_layout(export);
+    CLEANUP(text_layout_unrefp)
+    struct text_layout *cached = export_cache_get(export->cache, cache_place(export));
 
     if (cached && text_layout_fits(cached, export->version)) {
         export->layout = TAKE(cached);
     } else {
-        int r = text_layout_new(export->version, notation_of(export), cached, measuring,
-                                &export->layout, error);
+        int r =
+            text_layout_new(export->version, (struct line_measure){.notation = notation_of(export)},
+                            cached, measuring, &export->layout, error);
 
         if (r < 0)
             return r;
-        cache_layout(export);
+        export_cache_set(export->cache, cache_place(export), export->layout);
     }
     text_start(export);
     *size = export->header_size + text_layout_size(export->layout);
@@ -229,12 +242,6 @@ const char *export_name(size_t file)
     return file < ARRAY_SIZE(files) ? files[file].name : NULL;
 }
 
-void export_cache_free(struct export_cache *cache)
-{
-    for (size_t file = 0; file < EXPORT_FILES; file++)
-        text_layout_unrefp(&cache->layouts[file]);
-}
-
 int export_size(struct export_cache *cache, struct version *version, size_t file,
                 const struct measuring *measuring, uint64_t *size, struct error *error)
 {
@@ -267,6 +274,8 @@ static int selection_measure(struct export *export, const struct measuring *meas
 int export_measure(struct export *export, const struct measuring *measuring, uint64_t *size,
                    struct error *error)
 {
+    if (export->changes)
+        return changes_measure(export->changes, measuring, size, error);
     if (export->scan && !export->selects_all)
         return selection_measure(export, measuring, size, error);
     return export->file->measure(export, measuring, size, error);
@@ -317,6 +326,20 @@ int export_select(struct version *version, const struct selection *selection, st
     return r;
 }
 
+int export_changes(struct version *before, struct version *after, struct export_cache *cache,
+                   struct budget *work, struct export **result, struct error *error)
+{
+    CLEANUP(export_freep) struct export *export = NULL;
+    int r = export_new(after, ROWS_TSV, work, &export, error);
+
+    if (!export)
+        return r;
+    r = changes_new(before, after, cache, &export->grant, &export->changes, error);
+    if (r == 0)
+        *result = TAKE(export);
+    return r;
+}
+
 void export_free(struct export *export)
 {
     if (!export)
@@ -324,6 +347,8 @@ void export_free(struct export *export)
     if (export->snapshot)
         snapshot_writer_free(export->snapshot);
     scan_free(export->scan);
+    if (export->changes)
+        changes_free(export->changes);
     text_layout_unrefp(&export->layout);
     buffer_free(&export->window);
     arena_free(&export->scratch);

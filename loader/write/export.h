@@ -2,26 +2,12 @@
 #pragma once
 
 #include "dict/version/scan.h"
-#include "loader/write/text_layout.h"
+#include "loader/write/export_cache.h"
 
 struct export;
 
 /* The name of the file with this number, or NULL past the last. */
 const char *export_name(size_t file);
-
-#define EXPORT_FILES 5
-
-/* The latest layouts of one dictionary's files, so that only new runs cost time. Thread-safe. */
-struct export_cache {
-    pthread_mutex_t lock;
-    struct text_layout *layouts[EXPORT_FILES];
-};
-
-// clang-format off
-#define EXPORT_CACHE {.lock = PTHREAD_MUTEX_INITIALIZER}
-// clang-format on
-
-void export_cache_free(struct export_cache *cache);
 
 /* The exact size. For text that takes a pass over the rows that the cache has not measured. */
 int export_size(struct export_cache *cache, struct version *version, size_t file,
@@ -34,6 +20,10 @@ int export_new(struct version *version, size_t file, struct budget *work, struct
 /* The same for the lines of rows.tsv that a selection has, in its order. */
 int export_select(struct version *version, const struct selection *selection, struct budget *work,
                   struct export **result, struct error *error);
+
+/* The same for changes.tsv, which leads from one version to another. */
+int export_changes(struct version *before, struct version *after, struct export_cache *cache,
+                   struct budget *work, struct export **result, struct error *error);
 
 /* export_size of an export that uses a cache. Measuring a selection takes a pass over its rows. */
 int export_measure(struct export *export, const struct measuring *measuring, uint64_t *size,

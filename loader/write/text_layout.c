@@ -32,7 +32,7 @@ struct shard_owner {
 struct job {
     struct task task;
     const struct version *version;
-    const struct notation *notation;
+    struct line_measure measure;
     const struct measuring *measuring;
     struct text_layout *layout;
     struct shard_owner *owners; /* sorted; NULL if there is just one run */
@@ -97,8 +97,8 @@ static uint64_t row_size(const struct job *job, struct workspace *space, struct 
     if (!hit->shard || hit_mark(hit) & MARK_DELETED)
         return 0;
     space->row.size = 0;
-    render_row(job->notation, job->version->schema, key, hit, &space->row);
-    return space->row.size;
+    render_row(job->measure.notation, job->version->schema, key, hit, &space->row);
+    return job->measure.of_line ? job->measure.of_line(buffer_span(&space->row)) : space->row.size;
 }
 
 static int measure_hidden(const struct job *job, struct workspace *space, size_t run, size_t count,
@@ -227,12 +227,12 @@ static int run_job(struct job *job, struct error *error)
     return job->failure ?: version_check(job->version, error);
 }
 
-int text_layout_new(const struct version *version, const struct notation *notation,
+int text_layout_new(const struct version *version, struct line_measure measure,
                     const struct text_layout *earlier, const struct measuring *measuring,
                     struct text_layout **result, struct error *error)
 {
     CLEANUP(text_layout_unrefp) struct text_layout *layout = inherit(version, earlier);
-    struct job job = {{.run = measure_shards}, version, notation, measuring, .layout = layout};
+    struct job job = {{.run = measure_shards}, version, measure, measuring, .layout = layout};
 
     if (!layout)
         return error_memory(error);

@@ -19,11 +19,18 @@ struct measuring {
     void *context;
 };
 
+/* What each row's line counts for. With another `of_line` than its size, only the total has a use.
+ */
+struct line_measure {
+    const struct notation *notation;
+    uint64_t (*of_line)(struct span line); /* NULL for its size */
+};
+
 /*
  * Renders the rows to measure them, but for those in runs that `earlier` has measured. That is a
  * layout of another version in the same file, or NULL.
  */
-int text_layout_new(const struct version *version, const struct notation *notation,
+int text_layout_new(const struct version *version, struct line_measure measure,
                     const struct text_layout *earlier, const struct measuring *measuring,
                     struct text_layout **result, struct error *error);
 

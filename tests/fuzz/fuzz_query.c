@@ -18,8 +18,8 @@ static int64_t count_answers(struct fixture *fixture, const char *filter, const 
 
     buffer_printf(&name, "q%s%s", filter, extension);
 
-    int r = query_new(fixture->dictionary, fixture_string(&name), (struct query_log){0}, &query,
-                      &fixture->error);
+    int r = query_new(fixture->dictionary, NULL, fixture_string(&name), (struct query_log){0},
+                      &query, &fixture->error);
 
     if (r == 0)
         r = query_write(query, question, &fixture->error);

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "dict/run/run_layout.h"
-#include "dict/store/journal.h"
 #include "dict/store/folder_store.h"
+#include "dict/store/journal.h"
 #include "dict/store/stored_image.h"
 #include "tests/fuzz/stored.h"
 
@@ -94,7 +94,8 @@ static void use_store(struct span file)
 
     if (io_system.write(journal, file, 0) < 0 || io_system.truncate(journal, file.size) < 0)
         abort();
-    if (folder_store_open(&(struct store_options){path, &size, .read_only = true}, &store, &error) < 0)
+    if (folder_store_open(&(struct store_options){path, &size, .read_only = true}, &store, &error) <
+        0)
         return;
 
     struct manifest *const *manifests = folder_store_manifests(store, &count);

@@ -22,7 +22,8 @@ struct step {
 };
 
 /* Adds the ids of the files that a version names to a set of `count`, and returns its new size. */
-static inline size_t gather_files(const struct manifest_version *version, uint64_t *ids, size_t count)
+static inline size_t gather_files(const struct manifest_version *version, uint64_t *ids,
+                                  size_t count)
 {
     for (size_t i = 0; i < version->image_count; i++) {
         size_t at = 0;
@@ -42,7 +43,8 @@ static inline void assert_no_orphans(const struct fixture *fixture)
 
     fixture_settle(fixture);
 
-    struct manifest *const *manifests = folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
+    struct manifest *const *manifests =
+        folder_store_manifests(catalog_engine(fixture->catalog)->store, &count);
 
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < manifests[i]->count; j++)

@@ -13,7 +13,8 @@ static void a_crowd_of_idle_jobs_costs_nothing(void **state UNUSED)
 
     for (size_t i = 0; i < ARRAY_SIZE(crowd); i++) {
         crowd[i] = (struct grant)GRANT(&budget);
-        assert_in_range(grant_share(&crowd[i]), i ? GRANT_LEAST : 4 * MIB, i < 20 ? 4 * MIB : GRANT_LEAST);
+        assert_in_range(grant_share(&crowd[i]), i ? GRANT_LEAST : 4 * MIB,
+                        i < 20 ? 4 * MIB : GRANT_LEAST);
     }
     assert_true(grant_charge(&worker, 64 * MIB));
     assert_false(grant_charge(&worker, 1));
@@ -86,7 +87,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_of_idle_jobs_costs_nothing),
-cmocka_unit_test(on_a_full_budget_turns_come_one_at_a_time_and_are_not_refused),
+        cmocka_unit_test(on_a_full_budget_turns_come_one_at_a_time_and_are_not_refused),
         cmocka_unit_test(borrowing_leaves_room_for_new_jobs),
         cmocka_unit_test(buffers_and_arenas_give_back_what_they_charged),
     };

@@ -64,7 +64,7 @@ static struct fixture fixture_of(const struct dictionary_text *text)
 static int ask(const struct fixture *fixture, const char *name, struct span question, size_t piece,
                struct query **query, struct error *error)
 {
-    int r = query_new(fixture->dictionary, name, (struct query_log){0}, query, error);
+    int r = query_new(fixture->dictionary, NULL, name, (struct query_log){0}, query, error);
 
     for (size_t at = 0; r == 0 && at < question.size; at += piece)
         r = query_write(*query, (struct span){question.data + at, MIN(piece, question.size - at)},
@@ -233,7 +233,7 @@ static void a_bad_query_is_refused_with_its_line_and_cause(UNUSED void **state)
     for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
         assert_refused(&fixture, refusals[i][0], span_of(refusals[i][1]), refusals[i][2]);
     assert_int_equal(
-        query_new(fixture.dictionary, "q.hits.misses", (struct query_log){0}, &query, &error),
+        query_new(fixture.dictionary, NULL, "q.hits.misses", (struct query_log){0}, &query, &error),
         -EINVAL);
     fixture_free(&fixture);
 }
@@ -400,7 +400,8 @@ static void a_query_stays_on_its_version(UNUSED void **state)
     struct query *query;
     struct error error;
 
-    assert_int_equal(query_new(fixture.dictionary, "q", (struct query_log){0}, &query, &error), 0);
+    assert_int_equal(
+        query_new(fixture.dictionary, NULL, "q", (struct query_log){0}, &query, &error), 0);
     assert_done(fixture_load(&fixture, CHANGE_ADD, "rows.csv", SPAN("six\n")), fixture.error);
     assert_int_equal(query_write(query, SPAN("six\n"), &error), 0);
     assert_int_equal(query_end(query, &error), 0);

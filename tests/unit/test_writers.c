@@ -241,9 +241,9 @@ static void two_hundred_loads_and_queries_share_the_least_memory(UNUSED void **s
     for (size_t line = 0; line < LINES; line++)
         buffer_printf(&text, "%" PRIu64 "\n", --key);
     for (size_t i = 0; i < FILES; i++)
-        assert_done(
-            query_new(fixture.dictionary, "q.hits", (struct query_log){NULL}, &queries[i], error),
-            *error);
+        assert_done(query_new(fixture.dictionary, NULL, "q.hits", (struct query_log){NULL},
+                              &queries[i], error),
+                    *error);
     for (size_t i = 0; i < (size_t)FILES * WRITES; i++)
         assert_done(query_write(queries[i % FILES], buffer_span(&text), error), *error);
     for (size_t i = 0; i < FILES; i++) {
@@ -389,10 +389,9 @@ static void the_listener_hears_of_every_change(void **state)
     assert_done(load_row(b, &SPAN("1"), 1, NULL, &fixture->error), fixture->error);
     assert_int_equal(fixture_play(fixture, &(struct step)SCHEMA("b", "nonsense")), -EBADMSG);
     fixture_play_all(fixture, &(struct step)DROP("b"), 1);
-    assert_string_equal(
-        fixture_string(&fixture->log),
-        "<c a 0 >c a 20 <* a 20 >* a 40 <c b 0 >c b 0 <a a 40 >a a 40 "
-        "<d b 0 <m a 40 >m b 40 >d b 0 <1 b 40 >1 b 39 <d b 39 >d b 0 ");
+    assert_string_equal(fixture_string(&fixture->log),
+                        "<c a 0 >c a 20 <* a 20 >* a 40 <c b 0 >c b 0 <a a 40 >a a 40 "
+                        "<d b 0 <m a 40 >m b 40 >d b 0 <1 b 40 >1 b 39 <d b 39 >d b 0 ");
 }
 
 static void what_would_fail_at_the_close_fails_the_check(void **state)
