@@ -5,6 +5,7 @@ unit_tests = [
   'damage',
   'engine',
   'export',
+  'index',
   'load',
   'load_delimited',
   'load_json',

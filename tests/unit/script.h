@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "dict/catalog/history.h"
 #include "dict/store/folder_store.h"
 #include "dict/store/image_file.h"
 #include "loader/snapshot/snapshot.h"
@@ -113,6 +114,14 @@ static inline int play_drop(struct fixture *fixture, struct dictionary *dictiona
     return catalog_drop(fixture->catalog, dictionary, &fixture->error);
 }
 
+static inline int play_roll_back(struct fixture *fixture, struct dictionary *dictionary,
+                                 UNUSED const struct step *step)
+{
+    struct restored restored;
+
+    return history_restore(dictionary, KEPT_PREVIOUS, &restored, &fixture->error);
+}
+
 // clang-format off
 #define ADD(name, first, count, width) {play_load, name, NULL, first, count, width, CHANGE_ADD}
 #define ADD_NUMBERS(name, first, count, width) {play_load, name, "", first, count, width, CHANGE_ADD}
@@ -121,6 +130,7 @@ static inline int play_drop(struct fixture *fixture, struct dictionary *dictiona
 #define SCHEMA(of, settings) {.play = play_schema, .name = (of), .text = (settings)}
 #define RENAME(from, to) {.play = play_rename, .name = (from), .text = (to)}
 #define CHOWN(of, owner) {.play = play_chown, .name = (of), .first = (owner)}
+#define ROLL_BACK(which) {.play = play_roll_back, .name = (which)}
 #define DROP(which) {.play = play_drop, .name = (which)}
 // clang-format on
 
@@ -197,6 +207,23 @@ static inline int digest_version(struct dictionary *dictionary, uint64_t *digest
     return 0;
 }
 
+/* Adds the rows of the versions that are kept, in their order. */
+static inline int digest_kept(const struct dictionary_state *state, uint64_t *digest,
+                              struct error *error)
+{
+    for (size_t i = 1; state->manifest && i < state->manifest->count; i++) {
+        CLEANUP(version_unrefp) struct version *version = NULL;
+        uint64_t rows = 0;
+        int r = history_pin(state->dictionary, state->manifest->versions[i]->number, &version, error)
+                    ?: digest_rows(version, &rows, error);
+
+        if (r < 0)
+            return r;
+        *digest = scramble(*digest) + rows;
+    }
+    return 0;
+}
+
 static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, struct error *error)
 {
     CLEANUP(dictionary_list_free) struct dictionary_list list = {0};
@@ -213,7 +240,8 @@ static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, stru
                              facts.access.mode,
                              XXH3_64bits(facts.name, strlen(facts.name))};
 
-        r = digest_version(list.states[i].dictionary, &fields[0], error);
+        r = digest_version(list.states[i].dictionary, &fields[0], error)
+ ?: digest_kept(&list.states[i], &fields[0], error);
         *digest = XXH3_64bits_withSeed(fields, sizeof(fields), *digest);
     }
     return r;

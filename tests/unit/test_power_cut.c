@@ -18,6 +18,12 @@ static const struct step steps[] = {
     RENAME("c", "b"),
     DROP("ranges"),
     ADD("b", 7, 1, 3),
+    SCHEMA("b", "keep 2\n"),
+    REPLACE("b", 0, 18, 4003),
+    ADD("b", 9, 18, 4004), /* the merge leaves its two files to the kept versions */
+    ROLL_BACK("b"),
+    REPLACE("b", 0, 18, 4005), /* the oldest is let go, but shares a file */
+    SCHEMA("b", "keep 0\n"),
 };
 
 #define STEPS ARRAY_SIZE(steps)

@@ -155,6 +155,9 @@ static void changes_to_the_catalog_are_whole_or_absent(void **state)
     FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), SCHEMA("a", "min_rows 2\n"));
     FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), ADD("b", 0, 20, 4000), RENAME("a", "b"));
     FAIL_IN_TURN(fixture, ADD("a", 0, 20, 4000), DROP("a"));
+    FAIL_IN_TURN(fixture, SCHEMA("a", "keep 1\n"), ADD("a", 0, 20, 4000), REPLACE("a", 0, 3, 5));
+    FAIL_IN_TURN(fixture, SCHEMA("a", "keep 1\n"), ADD("a", 0, 20, 4000), REPLACE("a", 0, 3, 5),
+                 ROLL_BACK("a"));
 }
 
 /* In particular, it never takes a lack of memory for damage. */

@@ -259,6 +259,30 @@ static void restart(struct turn turn)
         replica_check_fully(&model->replicas[i], turn.random);
 }
 
+/* A load is undone, perhaps after a restart, and what the undoing superseded is kept in turn. */
+static void undo(struct turn turn)
+{
+    struct replica *before = &turn.model->spare, *replica = turn.replica;
+    TEXT(schema);
+    TEXT(kept);
+    TEXT(undone);
+
+    must_read(PATH("%s/schema", replica->name), &schema);
+    buffer_put(&schema, SPAN("keep 2\n"));
+    must_write(PATH("%s/schema", replica->name), buffer_span(&schema));
+    append(turn);
+    replica_copy(before, replica);
+    (random_below(turn.random, 2) ? replace : append)(turn);
+    if (random_below(turn.random, 2))
+        restart(turn);
+    must_read(PATH("%s/versions/previous/export/rows.tsv", replica->name), &kept);
+    replica_check_export(before, buffer_span(&kept));
+    must_write(PATH("%s/versions/restore", replica->name), SPAN("previous\n"));
+    must_read(PATH("%s/versions/previous/export/rows.tsv", replica->name), &undone);
+    replica_check_export(replica, buffer_span(&undone));
+    replica_copy(replica, before);
+}
+
 static void play_round(struct model *model, uint64_t round)
 {
     struct operation deck[] = {
@@ -276,6 +300,7 @@ static void play_round(struct model *model, uint64_t round)
         {"drop", drop},
         {"copy by snapshot", copy_by_snapshot},
         {"restart", restart},
+        {"undo", undo},
     };
     struct random *random = &model->random;
 
