@@ -2,13 +2,19 @@ dictctl(1)
 
 # NAME
 
-dictctl - load, join, list and check dictfs dictionaries
+dictctl - load, ask, list and check dictfs dictionaries
 
 # SYNOPSIS
 
 *dictctl load* [*--replace*] [_OPTION_...] _DIR_ [_FILE_|_URL_...]
 
 *dictctl join* _DIR_ [*--on* _COLUMN_] [_OPTION_...] [_FILE_]
+
+*dictctl get* _DIR_ [_KEY_...]
+
+*dictctl history* _DIR_
+
+*dictctl rollback* _DIR_ [_N_]
 
 *dictctl ls* _MOUNTPOINT_
 
@@ -24,7 +30,8 @@ dictionary's folder. Every command takes *--help* and *--version*.
 
 *load*
 	Loads all the files as one transaction; *-* is stdin. With *--replace* they
-	become the whole dictionary. A terminal gets a progress bar, and a failure
+	become the whole dictionary, and with *--update* they change only the columns
+	that they have. A terminal gets a progress bar, and a failure
 	prints the log's message, as does a warning. A _DIR_ that is absent is made,
 	with the settings in *--schema* _FILE_.
 
@@ -47,7 +54,17 @@ dictionary's folder. Every command takes *--help* and *--version*.
 	*--values* _A,B_ appends only those columns, and *--prefix* _TEXT_ goes
 	before their names. *--default* _TEXT_ is what a miss gets. *--hits* and
 	*--misses* keep only those rows. *--output-delimiter* _X_ writes all cells
-	with another delimiter. _DIR_ may be a snapshot.
+	with another delimiter. *--by* _A_ looks up the indexed column _A_, and gives a
+	line for each row that matches. _DIR_ may be a snapshot.
+
+*get*
+	Prints each _KEY_'s value, and exits with 1 if any is missing. Without a _KEY_
+	it answers each line of stdin at once, so it can be a coprocess. _DIR_ may be
+	a snapshot.
+
+*history*, *rollback*
+	List the versions that *keep* _N_ in the schema has kept, and make one of them
+	current again: by default the newest.
 
 *ls*
 	Lists a mount's dictionaries with their rows, memory and last load.
@@ -80,4 +97,4 @@ tail -f access.log | dictctl join mnt/geoip --on 1 --delimiter space
 
 # SEE ALSO
 
-*dictfs*(1)
+*dictfs*(1), *libdictfs*(3)

@@ -84,11 +84,11 @@ A data file copied to the root makes a dictionary named after it. *mkdir*,
 	name, %2F, %25, %2E and %00 stand for /, %, . and NUL.
 
 *columns/*_COLUMN_/_KEY_, *json/*_KEY_
-	One value of a row, and the row as a JSON object.
+	One value of a row, which can be written too, and the row as a JSON object.
 
-*load/*, *replace/*, *delete/*
-	A file written here adds its rows, becomes the whole dictionary, or names
-	keys to delete. It takes effect whole at its last close, or not at all. A
+*load/*, *replace/*, *update/*, *delete/*
+	A file written here adds its rows, becomes the whole dictionary, changes some
+	columns, or names keys to delete. It takes effect whole at its last close, or not at all. A
 	name that starts with a dot waits until it is renamed to one that does not.
 
 *query/*
@@ -98,9 +98,19 @@ A data file copied to the root makes a dictionary named after it. *mkdir*,
 	Every row, as rows.tsv, rows.csv, rows.jsonl or spreadsheet.csv, and
 	snapshot.dict, the backup.
 
+*by/*_COLUMN_/_VALUE_, *prefix/*_COLUMN_/_TEXT_, *sorted/*_COLUMN_/, *ancestors/*_KEY_
+	Rows by a column that the schema names in *index*, or in *parent*.
+
+*versions/*
+	What *keep* in the schema has kept. Write a number to versions/restore to go
+	back to that one.
+
+*digest*
+	One line, which is equal wherever the rows are.
+
 *schema*
-	Optional settings: columns, keys, types, ranges, merges, and how to read
-	files.
+	Optional settings: columns, keys, types, ranges, merges, indexes, expiry, and
+	how to read files.
 
 *stats*, *log*
 	Figures, and the latest events. The root has both too, and *metrics* for
@@ -147,7 +157,7 @@ systemctl enable --now dictfs@main
 
 # SEE ALSO
 
-*dictctl*(1), *fusermount3*(1), *mount.fuse3*(8)
+*dictctl*(1), *libdictfs*(3), *fusermount3*(1), *mount.fuse3*(8)
 
 The manual is the docs folder, which the Debian package puts in
 /usr/share/doc/dictfs.

@@ -43,6 +43,35 @@ offered() {
     dictctl check store
 }
 
+# example LANGUAGE: the README's block of that language.
+example() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/ { /^\`\`\`/!p }" "$REPOSITORY/README.md"
+}
+
+@test "the README's programs build and run against the package" {
+    local folder flags
+    folder=$(dirname "$(find "$ROOT" -name libdictfs.so)")
+    read -ra flags < <(PKG_CONFIG_LIBDIR=$folder/pkgconfig PKG_CONFIG_SYSROOT_DIR=$ROOT \
+        pkg-config --cflags --libs dictfs)
+    example c >country.c
+    example python >country.py
+    cc -Wall -Wextra -Werror country.c "${flags[@]}" -o country
+    mount_dictfs
+    cp countries.csv mnt/
+    export LD_LIBRARY_PATH=$folder PYTHONPATH=$ROOT/usr/lib/python3/dist-packages
+    same "$(./country)" Germany
+    same "$(python3 country.py)" Germany
+}
+
+@test "the library's man page names every function of its header" {
+    local functions function
+    functions=$(grep -oP '^[a-z].*\b\Kdictfs_\w+(?=\()' "$ROOT/usr/include/dictfs.h")
+    [[ $functions == *dictfs_get* ]]
+    for function in $functions; do
+        zcat "$ROOT/usr/share/man/man3/libdictfs.3.gz" | grep -F "$function" || fail "no $function"
+    done
+}
+
 @test "the package depends on fusermount3 and on its libraries, and on no build tool" {
     local package depends
     depends=" $(dpkg-deb --field "$PACKAGE" Depends | tr , ' ') "

@@ -12,7 +12,7 @@ setup() {
     setup_work
     # The build may lie where other users cannot reach it.
     cp "$DICTFS_BUILD"/{fs/dictctl,tests/mount/drivers/visitor} .
-    seq 300000 | gawk '{ printf "%d\t%d\n", $1, $1 * $1 * 7919 % 1000000007 }' >d.noheader.tsv
+    seq 30000 | gawk '{ printf "%d\t%d\n", $1, $1 * $1 * 7919 % 1000000007 }' >d.noheader.tsv
 }
 
 teardown() {

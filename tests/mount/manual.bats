@@ -2,6 +2,12 @@
 # The manual's commands print what it says they print. transcript.bash has the form of its blocks.
 
 load helpers
+load servers
+
+teardown() {
+    stop_servers
+    teardown_work
+}
 
 # follow PAGE: in an empty folder, where the page mounts for itself.
 follow() {
@@ -23,6 +29,13 @@ page() {
 
 @test "the examples of queries and dictctl work as written" {
     follow "$REPOSITORY/docs/queries.md"
+}
+
+@test "the nightly refreshes work as written" {
+    serve_postgres
+    serve_http
+    rmdir mnt
+    XDG_STATE_HOME=$WORK/state bash "$BATS_TEST_DIRNAME/transcript.bash" "$REPOSITORY/docs/refresh.md" 3>&-
 }
 
 @test "the README works as written" {

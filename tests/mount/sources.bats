@@ -163,6 +163,15 @@ publish() {
     logged mnt/one 'a.csv: line 1 is a header'
 }
 
+@test "--update changes only the columns that the files have" {
+    printf 'code,name,calling\nDE,Germany,49\nFR,France,33\n' >mnt/e.csv
+    printf 'code,calling\nFR,+33\n' >calling.csv
+    dictctl load --update mnt/e calling.csv
+    holds mnt/e/keys/FR $'France\t+33'
+    holds mnt/e/keys/DE $'Germany\t49'
+    run -2 dictctl load --update --replace mnt/e calling.csv
+}
+
 @test "a command's rows commit only if it exits with 0" {
     long_table long.csv
     refused 'exited with status 3' --run 'cat long.csv; exit 3'

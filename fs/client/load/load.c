@@ -295,6 +295,8 @@ static enum status load_set(int option, const char *value)
     switch (option) {
     case 'r':
         return set_folder("replace");
+    case 'u':
+        return set_folder("update");
     case 's':
         return set_once(&options.schema, "--schema", value);
     case 'x':
@@ -314,6 +316,7 @@ static enum status load_set(int option, const char *value)
 static const struct command command_load = {
     LOAD_SYNOPSIS,
     .help = "  --replace           the files' rows become the whole dictionary\n"
+            "  --update            change only the columns that the files have\n"
             "  --schema FILE       the settings of a dictionary that has to be made\n"
             "  --run COMMAND       load what this shell command prints, if it exits with 0\n"
             "  --if-changed        load a URL only if it has changed since it was last loaded\n"
@@ -322,6 +325,7 @@ static const struct command command_load = {
             "  --timeout SECONDS   give up on a URL (60) or a command (0, never) that stalls\n\n"
             "A FILE of - is the standard input. After a failure or a signal nothing has changed.\n",
     .options = (const struct option[]){{"replace", no_argument, NULL, 'r'},
+                                       {"update", no_argument, NULL, 'u'},
                                        {"schema", required_argument, NULL, 's'},
                                        {"run", required_argument, NULL, 'x'},
                                        {"if-changed", no_argument, NULL, 'c'},

@@ -56,20 +56,29 @@ static const char *change(int fd)
     return fchmod(fd, 0666) == 0 ? "fchmod" : NULL;
 }
 
-static void try_to_write(const char *folder)
+/* Returns how many files the next message had, or 0 if none is waiting. */
+static int try_some(int socket)
 {
-    int socket = visit(folder), descriptors[SOCKET_DESCRIPTORS];
-    int count = socket < 0 ? socket : socket_receive_descriptors(socket, descriptors);
+    int descriptors[SOCKET_DESCRIPTORS], count = socket_receive_descriptors(socket, descriptors);
 
-    must(count, "visit", folder);
     for (int i = 0; i < count; i++) {
         int again = open(PATH("/proc/self/fd/%d", descriptors[i]), O_RDWR | O_CLOEXEC);
         const char *way = change(descriptors[i]) ?: again < 0 ? NULL : change(again);
 
         if (way)
-            errx(1, "%s has changed file %d", way, i);
+            errx(1, "%s has changed a file", way);
     }
-    printf("%d\n", count);
+    return MAX(count, 0);
+}
+
+static void try_to_write(const char *folder)
+{
+    int socket = visit(folder), total = 0;
+
+    must(socket, "visit", folder);
+    for (int count; (count = try_some(socket)) > 0;)
+        total += count;
+    printf("%d\n", total);
 }
 
 static void hoard(const char *folder)
