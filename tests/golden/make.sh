@@ -5,6 +5,8 @@
 #
 #     tests/golden/make.sh 1 "$(tests/release/build)/build/fs/dictfs"
 #
+# Tables that need more than format 1 have been added since.
+#
 # These stand for what users already have, so a format that has been released keeps its files for
 # good, and a new one adds its own.
 set -euo pipefail
@@ -40,7 +42,7 @@ mkdir -p "$here/snapshots-$format" "$here/expected"
 "$dictfs" store mnt
 mkdir mnt/dropped
 rmdir mnt/dropped
-for name in countries visits networks; do
+for name in countries visits networks orders; do
     fill "$name"
     cp "$here/snapshots-$format/$name.dict" "$seeds/snapshot/$name-$format.dict"
 done

@@ -275,6 +275,63 @@ fill_layers() {
 keys_layers() { tsv 1 n2 549 551 n552 649 n650 651 n12000 12001; }
 change_layers() { each 500 6000 'print (n % 2 ? "" : "n") n' | put delete/d.tsv; }
 
+# Text that is coded by tokens, by shapes of each kind of field, and as common values; with odd cells.
+fill_coded() {
+    settings 'columns path digest order price kind'
+    each 1 12000 'printf "usr/share/%s/%s-%d/%s\t%s\t%s-%07d\t%s\tthe kind of number %d\n",
+        n % 3 ? "doc" : "locale", n % 7 ? "library" : "python3", n, n % 5 ? "changelog.gz" : "copyright",
+        n % 1000 ? sprintf("%08x%08x%08x", r, n * r % 2^31, r * 7 % 2^31) : "none", n % 2 ? "DE" : "PL",
+        n * 3, sprintf("%.2f", r % 20000 / 100 - 100), r % 900' | put load/a.tsv
+}
+keys_coded() { tsv usr/share/doc/library-1000/copyright usr/share/doc/library-1/changelog.gz usr; }
+change_coded() { add 'usr|-0|DE-3|1.5|other'; }
+
+# Keys that a shape packs.
+fill_orders() {
+    settings 'columns order shop'
+    each 1 500 'printf "%s-%06d.%d\t%d\n", n % 2 ? "DE" : "PL", n * 7, n % 3, n % 5' | put load/a.tsv
+    add 'odd one|9'
+}
+keys_orders() { tsv DE-000007.1 DE-000007.2 de-000007.1 'odd one'; }
+change_orders() { rm keys/DE-000007.1; }
+
+# Ids with no gaps, and with some.
+fill_ids() {
+    settings 'columns id value'
+    each 0 999 'print n, r % 500' | put load/a.tsv
+    each 2000 2199 'if (r % 4) print n, n' | put load/b.tsv
+}
+keys_ids() { tsv 0 999 1000 2001 2002 2003 2004; }
+change_ids() { add '1000|new'; }
+
+fill_domains() {
+    settings 'columns name owner' 'type name domain' 'type owner nocase'
+    add 'Example.com.|Straße' '*.a.example.com|B' 'bücher.example|C'
+}
+keys_domains() { tsv x.example.com a.example.com x.a.example.com xn--bcher-kva.example com; }
+change_domains() { add 'com|D'; }
+
+fill_prefixes() {
+    settings 'columns code place' 'match code prefix'
+    add '44|UK' '4420|London' '1|America'
+}
+keys_prefixes() { tsv 442071 4430 4 1; }
+change_prefixes() { tsv 4420 | put delete/keys.tsv; }
+
+# Sorted indexes over two runs, a parent, a time of expiry and a kept version.
+fill_indexed() {
+    settings 'columns id above size until' 'type size int32' 'index size' 'index id' 'parent above' \
+        'expires until' 'keep 1'
+    each 1 600 'print n, int(n / 2), n % 50 ? r % 200 - 100 : "", n % 2 ? "9999-01-01" : ""' |
+        put load/a.tsv
+    add '7|1|-1000|' '601|300|1000|'
+}
+keys_indexed() {
+    cut -f 3 sorted/size/descending | sed -n '1,3p'
+    cut -f 1 by/size/-1000 ancestors/601
+}
+change_indexed() { add '8|1|2000|'; }
+
 # crowded_keys SNAPSHOT: 70,000 numbers that have one address under the seed of this snapshot of
 # format 1. They make the table `wide`, a shard so large that its directory has wide entries.
 crowded_keys() {

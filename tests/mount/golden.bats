@@ -65,6 +65,17 @@ snapshots_load() {
     snapshots_load 1
 }
 
+@test "the store of format 2 opens with its kept versions, and takes changes" {
+    store_opens 2
+    cp -r "$GOLDEN/store-2" unchanged
+    mount_dictfs unchanged
+    same "$(sort mnt/indexed/versions/previous/changes.tsv)" $'+\t601\t300\t1000\t\n~\t7\t1\t-1000\t'
+}
+
+@test "the snapshots of format 2 load, and take changes" {
+    snapshots_load 2
+}
+
 @test "the same loads give the same dictionaries today" {
     local name
 

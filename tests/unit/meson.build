@@ -2,6 +2,7 @@
 unit_tests = [
   'budget',
   'catalog',
+  'coding',
   'damage',
   'engine',
   'export',
