@@ -188,20 +188,20 @@ static int start_tokens(struct column_learner *learner, size_t memory)
                : 0;
 }
 
-int column_learner_start(struct column_learner *learner, double share)
+int column_learner_start(struct column_learner *learner, double token_share, double value_share)
 {
     struct value_counter *values = &learner->values;
 
     *values = (struct value_counter){
         .bytes.grant = learner->grant,
-        .most_bytes = (size_t)(share * (double)learner->value_memory),
+        .most_bytes = (size_t)(value_share * (double)learner->value_memory),
         .miss_share = 1,
     };
     cell_set_init(&values->set, learner->grant);
     learner->counts_values = values->most_bytes > 0;
     if (learner->counts_values && cell_set_reset(&values->set, 0) < 0)
         return -ENOMEM;
-    return start_tokens(learner, (size_t)(share * (double)learner->token_memory));
+    return start_tokens(learner, (size_t)(token_share * (double)learner->token_memory));
 }
 
 static bool wants_text(const struct column_learner *learner)

@@ -39,8 +39,8 @@ int column_learner_init(struct column_learner *learner, struct column_sample sam
                         struct grant *grant);
 void column_learner_free(struct column_learner *learner);
 
-/* Readies it for more rows, with `share` of the memory that it has wished for. */
-int column_learner_start(struct column_learner *learner, double share);
+/* Readies it for more rows, with these shares of the memory that it has wished for. */
+int column_learner_start(struct column_learner *learner, double token_share, double value_share);
 
 bool column_learner_wants_rows(const struct column_learner *learner);
 int column_learner_add(struct column_learner *learner, const struct cell *cells, size_t count,

@@ -104,9 +104,15 @@ static size_t pack_cell(const struct column_code *code, struct cell cell, char *
 static void code_common(const struct cell_set *common, struct cell *cells, size_t count,
                         size_t stride)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t number = cell_set_find(common, cells[i * stride]);
+    struct cell last = cells[0];
+    uint32_t number = cell_set_find(common, last);
 
+    /* Rows are in the order of their file, where a value often repeats the one before. */
+    for (size_t i = 0; i < count; i++) {
+        if (!cell_equal(cells[i * stride], last)) {
+            last = cells[i * stride];
+            number = cell_set_find(common, last);
+        }
         if (number != NO_CELL)
             cells[i * stride] = (struct cell){.number = number, .kind = CODED_COMMON};
     }
@@ -117,7 +123,7 @@ void encode_as_numbers(const struct encoder *encoder, size_t column, struct cell
 {
     const struct column_code *code = codebook_column(encoder_codebook(encoder), column);
 
-    if (code && code->common.count > 0)
+    if (code && code->common.count > 0 && count > 0)
         code_common(&column_at(encoder, column)->common, cells, count, stride);
     if (!code || code->shapes.count == 0 || !shapes_are_narrow(&code->shapes))
         return;

@@ -218,7 +218,7 @@ static int try_earlier(struct trainer *trainer)
 
 static int start_learners(struct trainer *trainer)
 {
-    double wished = 1;
+    double memory = 0.75 * (double)trainer->training.memory, for_tokens = 1, for_values = 1;
     int r = 0;
 
     for (size_t i = 0; r == 0 && i < trainer->columns; i++) {
@@ -233,12 +233,16 @@ static int start_learners(struct trainer *trainer)
         trainer->learners.size += sizeof(struct column_learner);
         r = column_learner_init(learner_at(trainer, i), sample, i == KEY_COLUMN,
                                 trainer->training.grant);
-        wished +=
-            (double)(learner_at(trainer, i)->token_memory + learner_at(trainer, i)->value_memory);
+        for_tokens += (double)learner_at(trainer, i)->token_memory;
+        for_values += (double)learner_at(trainer, i)->value_memory;
     }
+
+    /* Tokens come first: with a little less than they wish for, half of them are lost. */
+    double token_share = MIN(MAX(memory - for_values, memory * 2 / 3) / for_tokens, 1);
+    double value_share = MIN((memory - token_share * for_tokens) / for_values, 1);
+
     for (size_t i = 0; r == 0 && i < trainer->columns; i++)
-        r = column_learner_start(learner_at(trainer, i),
-                                 MIN(0.75 * (double)trainer->training.memory / wished, 1));
+        r = column_learner_start(learner_at(trainer, i), token_share, value_share);
     return r;
 }
 
