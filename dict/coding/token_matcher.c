@@ -1,8 +1,12 @@
 #include "dict/coding/token_matcher.h"
 
+#include "dict/base/cpu.h"
 #include "dict/base/seed.h"
 
 #define STEP 8
+
+/* Steps that start with the same bytes, this many, share a word of the filter. */
+#define STEM 4
 
 /* The filter has 2^this bits for each place in the table, which is at most half full. */
 #define FILTER_EXTRA_BITS 3
@@ -67,9 +71,17 @@ ALWAYS_INLINE uint64_t state_after(uint64_t hash)
     return hash ^ hash >> 29;
 }
 
-ALWAYS_INLINE size_t filter_bit(const struct token_matcher *matcher, uint64_t hash)
+ALWAYS_INLINE uint64_t *filter_word(const struct token_matcher *matcher, uint64_t state,
+                                    uint64_t bytes, unsigned size)
 {
-    return hash >> (64 - FILTER_EXTRA_BITS - matcher->node_bits);
+    uint64_t hash = hash_step(state, bytes, MIN(size, STEM));
+
+    return &matcher->filter[hash >> (64 + 6 - FILTER_EXTRA_BITS - matcher->node_bits)];
+}
+
+ALWAYS_INLINE unsigned filter_bit(uint64_t hash)
+{
+    return hash >> 32 & 63;
 }
 
 /* The node with a hash, or the empty place for it. */
@@ -89,11 +101,11 @@ ALWAYS_INLINE unsigned likely_sizes(const struct token_matcher *matcher, uint64_
     unsigned sizes = 0;
 
 #pragma GCC unroll 8
-    for (unsigned size = 1; size <= STEP; size++) {
-        size_t bit = filter_bit(matcher, hash_step(state, bytes, size));
-
-        sizes |= (unsigned)(matcher->filter[bit / 64] >> bit % 64 & 1) << size;
-    }
+    for (unsigned size = 1; size <= STEP; size++)
+        sizes |= (unsigned)(*filter_word(matcher, state, bytes, size) >>
+                                filter_bit(hash_step(state, bytes, size)) &
+                            1)
+                 << size;
     return sizes;
 }
 
@@ -135,13 +147,14 @@ bool token_matcher_add(struct token_matcher *matcher, struct span token, uint32_
         return false;
     for (size_t done = 0; done < token.size; done += STEP) {
         size_t end = MIN(done + STEP, token.size);
-        uint64_t hash = hash_step(state, load64(token.data + done), (unsigned)(end - done));
+        uint64_t bytes = load64(token.data + done);
+        unsigned size = (unsigned)(end - done);
+        uint64_t hash = hash_step(state, bytes, size);
         uint64_t *node = seek(matcher, hash);
-        size_t bit = filter_bit(matcher, hash);
 
         if (!*node) {
             *node = (hash & NODE_HASH) | node_of(find(matcher, (struct span){token.data, end}));
-            matcher->filter[bit / 64] |= UINT64_C(1) << bit % 64;
+            *filter_word(matcher, state, bytes, size) |= UINT64_C(1) << filter_bit(hash);
             matcher->room--;
         }
         if (end < token.size)
@@ -172,11 +185,11 @@ int token_matcher_fill(struct token_matcher *matcher, const struct tokens *token
 }
 
 /* Returns the end of the codes, or NULL once they pass `limit`. */
-static char *code_text(const struct token_matcher *matcher, unsigned bits, struct span text,
-                       struct bit_writer writer, const char *limit)
+ALWAYS_INLINE char *code_text(struct token_matcher matcher, unsigned bits, struct span text,
+                              struct bit_writer writer, const char *limit)
 {
     while (text.size > 0 && writer.next < limit) {
-        struct match match = find(matcher, text);
+        struct match match = find(&matcher, text);
 
         bits_put_short(&writer, match.token, bits);
         text = span_from(text, match.size);
@@ -184,11 +197,24 @@ static char *code_text(const struct token_matcher *matcher, unsigned bits, struc
     return writer.next < limit ? bits_end(&writer) : NULL;
 }
 
-int token_matcher_code(const struct token_matcher *from, const struct tokens *tokens,
+static char *code_portably(const struct token_matcher *matcher, unsigned bits, struct span text,
+                           char *start, size_t room)
+{
+    return code_text(*matcher, bits, text, (struct bit_writer){.next = start}, start + room);
+}
+
+/* Most of the work is shifts, which newer CPUs do in fewer steps. */
+static TARGET_AVX2 char *code_with_bmi(const struct token_matcher *matcher, unsigned bits,
+                                       struct span text, char *start, size_t room)
+{
+    return code_text(*matcher, bits, text, (struct bit_writer){.next = start}, start + room);
+}
+
+int token_matcher_code(const struct token_matcher *matcher, const struct tokens *tokens,
                        struct cell *cells, size_t count, enum cell_kind kind,
                        enum cell_kind coded_kind, struct arena *arena)
 {
-    const struct token_matcher matcher = *from;
+    typeof(code_portably) *code = cpu_has_avx2() ? code_with_bmi : code_portably;
 
     for (struct cell *cell = cells; cell < cells + count; cell++) {
         if (cell->kind != kind)
@@ -200,8 +226,7 @@ int token_matcher_code(const struct token_matcher *from, const struct tokens *to
         if (!start)
             return -ENOMEM;
 
-        char *end = code_text(&matcher, tokens->bits, cell_span(*cell),
-                              (struct bit_writer){.next = start}, start + room);
+        char *end = code(matcher, tokens->bits, cell_span(*cell), start, room);
         bool good = end && tokens_spell(tokens, span_between(start, end), cell_span(*cell));
 
         if (good)
