@@ -63,6 +63,7 @@ loader_sources = files(
   'snapshot/snapshot_writer.c',
   'text/delimited.c',
   'text/json.c',
+  'text/json_pattern.c',
   'text/json_walk.c',
   'text/line_adblock.c',
   'text/line_checksums.c',

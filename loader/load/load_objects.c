@@ -6,9 +6,13 @@
 #include <inttypes.h>
 
 #include "loader/load/load_table.h"
+#include "loader/text/json_pattern.h"
 
 /* How far a first load looks for fields that its settings name. */
 #define SEARCH_BYTES (1024 * KIB)
+
+/* A file whose lines keep changing their pattern is not worth more tries in one chunk. */
+#define MOST_PATTERNS 4
 
 /* One thread's view of the columns, and the row that it is reading. */
 struct fields {
@@ -328,9 +332,44 @@ ALWAYS_INLINE bool set_usual_fields(struct fields *fields, const struct json_obj
     return true;
 }
 
+/* The size of the line ends after a row that has just been taken, or 0 if anything else follows. */
+static size_t ending_of(const struct chunk *chunk, struct span row)
+{
+    struct span ending = span_between(row.data + row.size, chunk->rest.data);
+
+    for (size_t i = 0; i < ending.size; i++)
+        if (!is_line_end(ending.data[i]))
+            return 0;
+    return ending.size;
+}
+
+/* Takes the next rows for as long as they have the pattern. */
+static int parse_alike(struct fields *fields, const struct json_pattern *pattern, size_t ending,
+                       size_t row_limit, struct chunk *chunk)
+{
+    const char *end = chunk->rest.data + chunk->rest.size;
+    int r = 0;
+
+    while (r == 0 && !chunk_is_full(chunk)) {
+        const char *start = chunk->rest.data;
+        const char *next =
+            json_pattern_take(pattern, start, end, fields->texts, fields->bare, &chunk->scratch);
+
+        if (!next || (size_t)(next - start) > row_limit)
+            break;
+        chunk->rest = span_between(next, end);
+        chunk_took_rows(chunk, start);
+        chunk->filled.size -= ending;
+        r = column_map_put(&fields->map, fields->texts, fields->bare, chunk);
+    }
+    return r;
+}
+
 int load_objects_parse(struct loading *loading, const struct file_table *table, struct chunk *chunk)
 {
     CLEANUP(fields_free) struct fields fields;
+    struct json_pattern pattern;
+    size_t patterns = 0;
 
     fields_init(&fields, loading);
     while (!chunk_is_full(chunk)) {
@@ -341,12 +380,25 @@ int load_objects_parse(struct loading *loading, const struct file_table *table, 
         if (r <= 0)
             return r;
         see(&loading->seen.row);
-        r = set_usual_fields(&fields, row.object) ? 0 : set_any_fields(&fields, chunk);
+
+        bool usual = set_usual_fields(&fields, row.object);
+
+        r = usual ? 0 : set_any_fields(&fields, chunk);
         if (r == READ_AGAIN) {
             chunk->rest = before;
             chunk->closed = false;
         }
         if (r != 0 || (r = column_map_put(&fields.map, fields.texts, fields.bare, chunk)) < 0)
+            return r;
+
+        size_t ending = usual && table->shape.by_line ? ending_of(chunk, row.text) : 0;
+
+        if (ending == 0 || patterns++ >= MOST_PATTERNS)
+            continue;
+        json_pattern_learn(&pattern, span_between(row.text.data, chunk->rest.data),
+                           &chunk->scratch);
+        if (pattern.count > 0 &&
+            (r = parse_alike(&fields, &pattern, ending, table->source->row_limit, chunk)) < 0)
             return r;
     }
     return READ_AGAIN;

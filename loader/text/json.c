@@ -2,9 +2,8 @@
  */
 #include "loader/text/json.h"
 
-#include "dict/base/digits.h"
 #include "dict/base/limit.h"
-#include "loader/text/scan.h"
+#include "loader/text/json_scan.h"
 
 struct parser {
     const char *at, *end;
@@ -43,24 +42,6 @@ ALWAYS_INLINE bool accept(struct parser *parser, char byte)
 
     parser->at += found;
     return found;
-}
-
-/* The first quote, backslash or control character, or `end`. */
-ALWAYS_INLINE const char *find_special(const char *at, const char *end)
-{
-#ifdef __SSE2__
-    for (; end - at >= (ptrdiff_t)sizeof(lanes_t); at += sizeof(lanes_t)) {
-        lanes_t lanes = lanes_load(at);
-        int found = _mm_movemask_epi8(
-            (__m128i)((lanes == '"') | (lanes == '\\') | ((lanes & (signed char)-' ') == 0)));
-
-        if (LIKELY(found))
-            return at + __builtin_ctz((unsigned)found);
-    }
-#endif
-    while (at < end && *at != '"' && *at != '\\' && (uint8_t)*at >= ' ')
-        at++;
-    return at;
 }
 
 static bool take_utf16(struct span *text, uint32_t *unit)
@@ -120,7 +101,7 @@ static bool check_escapes(struct parser *parser)
         if (!take_escape(&rest, &code))
             return fail(parser,
                         "an escape is unknown, or half of a surrogate pair and so no character");
-        parser->at = find_special(rest.data, parser->end);
+        parser->at = json_find_special(rest.data, parser->end);
     }
     return (parser->at < parser->end && *parser->at == '"') ||
            fail(parser, "a control character in a string must be escaped");
@@ -150,7 +131,7 @@ ALWAYS_INLINE bool parse_string(struct parser *parser, struct span *string)
 {
     const char *start = parser->at;
 
-    parser->at = find_special(start, parser->end);
+    parser->at = json_find_special(start, parser->end);
 
     bool plain = LIKELY(parser->at < parser->end && *parser->at == '"');
 
@@ -162,26 +143,12 @@ ALWAYS_INLINE bool parse_string(struct parser *parser, struct span *string)
     return plain || !string || decode(parser, string);
 }
 
-ALWAYS_INLINE const char *past_digits(const char *at, const char *end)
-{
-    for (; end - at >= 8; at += 8) {
-        uint64_t bytes = load64(at) ^ EVERY_BYTE('0');
-        uint64_t others = (bytes | (bytes + EVERY_BYTE(0x80 - 10))) & EVERY_BYTE(0x80);
-
-        if (others)
-            return at + __builtin_ctzll(others) / 8;
-    }
-    while (at < end && is_digit(*at))
-        at++;
-    return at;
-}
-
 /* Steps over one digit or more. */
 ALWAYS_INLINE bool parse_digits(struct parser *parser)
 {
     const char *start = parser->at;
 
-    parser->at = past_digits(start, parser->end);
+    parser->at = json_past_digits(start, parser->end);
     return LIKELY(parser->at > start) || fail(parser, "a digit is missing from a number");
 }
 
@@ -366,6 +333,17 @@ int json_take_value(struct span *text, struct json_member *value, struct arena *
 
     parse_value(&parser, value);
     return conclude(&parser, text, error);
+}
+
+bool json_take_value_in_line(struct span *text, struct json_member *value, struct arena *scratch)
+{
+    struct parser parser = parser_of(*text, scratch);
+
+    parser.one_line = true;
+    if (!parse_value(&parser, value))
+        return false;
+    *text = span_between(parser.at, parser.end);
+    return true;
 }
 
 int json_take_member(struct span *text, struct json_member *member, struct arena *scratch,

@@ -37,7 +37,9 @@ int json_take_member(struct span *text, struct json_member *member, struct arena
 int json_take_value(struct span *text, struct json_member *value, struct arena *scratch,
                     struct error *error);
 
-/* json_take_object, if the object is valid and on one line. Else false, with the text as it was. */
+/* The same, if the object or value is valid and on one line. Else false, with the text as it was.
+ */
+bool json_take_value_in_line(struct span *text, struct json_member *value, struct arena *scratch);
 bool json_take_line(struct span *text, struct json_object *object, struct arena *scratch);
 
 /* Takes a member's name and its colon. */

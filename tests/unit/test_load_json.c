@@ -76,6 +76,14 @@ EXAMPLES(rows_are_found_within_an_object,
     {"a.json", "[\"b\", \"a\", 7]", .rows = "key\n7\na\nb\n"},
     {"a.json", "[\"a\", {}]", .fault = "began with a key"})
 
+EXAMPLES(a_line_that_nearly_has_the_pattern_of_the_last_is_read_on_its_own,
+    {"a.jsonl", ONE "\n{\"id\":2,\"n\":null}\n{\"id\":-3.5,\"n\":\"\\u00e9\"}\n{\"id\":\"4\",\"n\":[1]}\n",
+     .rows = "{\"id\":\"4\",\"n\":[1]}\n{\"id\":-3.5,\"n\":\"é\"}\n{\"id\":1,\"n\":\"a\"}\n{\"id\":2,\"n\":null}\n"},
+    {"a.jsonl", ONE "\r" TWO "\r\n\n{\"id\": 1,\"n\":\"a\"} \n" TWO, .rows = ROWS},
+    {"a.jsonl", ONE "\n" TWO "\n{\"id\":03,\"n\":\"c\"}\n", .fault = "line 3: bad JSON"},
+    {"a.jsonl", ONE "\n" TWO "\n{\"id\":3,\"n\":\"c\n\"}\n", .fault = "line 3"},
+    {"a.jsonl", ONE "\n" TWO "\n{\"id\":null,\"n\":\"c\"}\n", .fault = "line 3: the key column"})
+
 EXAMPLES(a_misspelt_field_does_not_wipe_a_column,
     {"a.jsonl", "{\"id\":1,\"m\":\"a\"}\n", .fault = "no row has the column \"n\"",
      .before = "id,n\n1,a\n", .change = CHANGE_REPLACE},
@@ -98,6 +106,7 @@ int main(void)
         cmocka_unit_test(the_columns_are_the_fields_of_the_first_load),
         cmocka_unit_test(bad_json_is_refused_at_its_line),
         cmocka_unit_test(rows_are_found_within_an_object),
+        cmocka_unit_test(a_line_that_nearly_has_the_pattern_of_the_last_is_read_on_its_own),
         cmocka_unit_test(a_misspelt_field_does_not_wipe_a_column),
         cmocka_unit_test(nested_values_are_checked_like_any_other),
     };
