@@ -1,7 +1,7 @@
 project(
   'dictfs',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=1.0.0',
   default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
 )

@@ -35,6 +35,9 @@ static int read_column(struct unpacker *in, struct column_code **result)
     code->number_kind = (enum cell_kind)unpack_varint(in, CELL_JSON_NUMBER);
     code->common = list_at(in->rest);
     unpack_bytes(in, LIST_HEAD_SIZE + list_distances_size(&code->common) + code->common.heap_size);
+
+    /* Common values differ, so at most one of them takes no bytes. */
+    in->failed |= code->common.count > code->common.heap_size + 1;
     tokens_read(in, &code->tokens);
     return text_kind < CELL_BYTES ? -EBADMSG : shapes_read(in, &code->shapes);
 }
