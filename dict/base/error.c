@@ -8,7 +8,7 @@
 
 #define EXCERPT_BYTES 60
 
-int error_set(struct error *error, int code, const char *format, ...)
+int(error_set)(struct error *error, int code, const char *format, ...)
 {
     va_list arguments;
 
@@ -40,7 +40,7 @@ int error_append(struct error *error, int code, const char *format, ...)
     return code;
 }
 
-int error_memory(struct error *error)
+int(error_memory)(struct error *error)
 {
     return error_set(error, -ENOMEM, "out of working memory: raise work_mem, or run less at once");
 }

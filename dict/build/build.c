@@ -244,7 +244,7 @@ static int rehearse(void *context, struct error *error)
     builder_init(&builder, shared);
     for (uint32_t i = 0; r == 0 && i < 2 * half; i++)
         r = build_region(&builder, &shared->batch->partitions,
-                         (struct region){i % half << 1 | (i < half), shared->depth}, error);
+                         (struct region){(i & (half - 1)) << 1 | (i < half), shared->depth}, error);
     builder_free(&builder);
     return r;
 }

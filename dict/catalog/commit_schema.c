@@ -75,7 +75,7 @@ int commit_schema(struct dictionary *dictionary, struct span text, bool append, 
         .edit = {.apply = apply_schema, .event = EVENT_ROWS, .grant = &grant},
         .text = text,
         .append = append,
-        .indexing = {&engine->build, &grant},
+        .indexing = {&engine->build, .grant = &grant},
     };
 
     /* The second round sees to what was loaded or compacted during the first. */

@@ -100,6 +100,7 @@ static int find_differences(struct refresh *refresh, struct error *error)
     refresh->differences = calloc(catalog->count + listing->count + 1, sizeof(struct difference));
     if (!matched || !refresh->differences)
         return error_memory(error);
+    refresh->count = 0;
     if (listing->count > 0)
         qsort(listing->manifests, listing->count, sizeof(*listing->manifests), compare_ids);
     compare_listed(refresh, matched);

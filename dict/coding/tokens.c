@@ -40,18 +40,18 @@ ALWAYS_INLINE void copy_token(char *to, struct span token)
     while (UNLIKELY((done += STRIDE) < token.size));
 }
 
-struct span tokens_decode(const struct tokens *from, struct span coded, struct arena *scratch)
+struct span tokens_decode(const struct tokens *tokens, struct span coded, struct arena *scratch)
 {
-    const struct tokens tokens = *from; /* a copy, which the compiler knows that no store changes */
+    const struct tokens copy = *tokens; /* which the compiler knows that no store changes */
     size_t size = 0, done = 0;
 
-    for (size_t bit = 0; has_code(&tokens, coded, bit); bit += tokens.bits)
-        size += token_of(&tokens, coded, bit).size;
+    for (size_t bit = 0; has_code(&copy, coded, bit); bit += copy.bits)
+        size += token_of(&copy, coded, bit).size;
 
     char *text = arena_alloc(scratch, size);
 
-    for (size_t bit = 0; text && has_code(&tokens, coded, bit); bit += tokens.bits) {
-        struct span token = token_of(&tokens, coded, bit);
+    for (size_t bit = 0; text && has_code(&copy, coded, bit); bit += copy.bits) {
+        struct span token = token_of(&copy, coded, bit);
 
         token.size = MIN(token.size, size - done);
         copy_token(text + done, token);
@@ -60,17 +60,17 @@ struct span tokens_decode(const struct tokens *from, struct span coded, struct a
     return (struct span){text, done};
 }
 
-bool tokens_spell(const struct tokens *from, struct span coded, struct span text)
+bool tokens_spell(const struct tokens *tokens, struct span coded, struct span text)
 {
-    const struct tokens tokens = *from;
+    const struct tokens copy = *tokens;
     char piece[PIECE_SIZE + UINT8_MAX + STRIDE];
     size_t bit = 0;
 
-    while (has_code(&tokens, coded, bit)) {
+    while (has_code(&copy, coded, bit)) {
         size_t size = 0;
 
-        for (; size < PIECE_SIZE && has_code(&tokens, coded, bit); bit += tokens.bits) {
-            struct span token = token_of(&tokens, coded, bit);
+        for (; size < PIECE_SIZE && has_code(&copy, coded, bit); bit += copy.bits) {
+            struct span token = token_of(&copy, coded, bit);
 
             copy_token(piece + size, token);
             size += token.size;

@@ -94,11 +94,11 @@ ALWAYS_INLINE int find_kind(struct run *const *runs, size_t run_count, struct sh
     const struct cell *keys = search->keys;
     size_t taken = 0;
 
-    for (uint16_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (keys[i].kind != (text ? CELL_BYTES : CELL_NUMBER))
             continue;
         search->words[taken] = word_of(keys[i], seed);
-        search->indexes[taken++] = i;
+        search->indexes[taken++] = (uint16_t)i;
     }
     search->text = text;
     search->count = taken;

@@ -17,7 +17,7 @@ static void put_point(struct buffer *key, uint128_t point)
 /* The floor lies between -2^63 and 2^64, so its sign and low 64 bits tell it. */
 static void put_exact(struct buffer *key, struct exact value)
 {
-    buffer_put_byte(key, value.whole >= 0);
+    buffer_put_byte(key, value.whole >= 0 ? '\1' : '\0');
     put_big_endian(key, (uint64_t)value.whole);
     if (value.fraction)
         put_big_endian(key, value.fraction);

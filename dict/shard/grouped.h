@@ -169,7 +169,7 @@ ALWAYS_INLINE struct stored_key group_text_key(const struct format2 *shard,
                                key & shard->shift};
 }
 
-struct hit grouped_find_number(const struct shard *shard, uint64_t number);
+struct hit grouped_find_number(const struct shard *open, uint64_t number);
 struct hit grouped_find_text(const struct shard *shard, struct span text, uint64_t hash);
 void grouped_find_texts(const struct shard_search *search);
 

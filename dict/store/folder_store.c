@@ -189,7 +189,7 @@ static int upgrade(struct folder_store *store, const struct store_change *change
 
 static enum urgency urgency_of(const struct folder_store *store, struct store_change change)
 {
-    if (change.dropped)
+    if (change.dropped || !change.manifest)
         return URGENCY_DROP;
 
     const struct manifest *previous = find(store, change.manifest->id);

@@ -11,7 +11,7 @@ int image_file_adopt(struct image_factory *factory, uint64_t id, size_t size, st
                      struct error *error);
 
 /* Maps an adopted image. Any other sealed image it only checks. */
-int image_file_map(struct image *image, struct error *error);
+int image_file_map(struct image *base, struct error *error);
 
 /* Counts one more or one fewer manifest that names it. */
 void image_file_count_naming(struct image *image, bool more);

@@ -42,7 +42,7 @@ int memory_store_open(const struct store_options *options, struct store **result
     if (!store)
         return error_memory(error);
     *store = (struct memory_store){
-        .store = {&ops, &store->images.factory},
+        .store = {&ops, .images = &store->images.factory},
         .images = stored_images(&home_memory, options->size, NULL),
     };
     *result = &store->store;

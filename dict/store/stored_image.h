@@ -17,10 +17,10 @@ struct image_sharing {
     uint64_t end_mark; /* the eight bytes that follow it in that file, or 0 if none do */
 };
 
-struct image_sharing stored_image_sharing(const struct image *image);
+struct image_sharing stored_image_sharing(const struct image *base);
 
 /* Returns a new descriptor of a mappable image, through which nothing can be changed. */
-int stored_image_open(const struct image *image, struct error *error);
+int stored_image_open(const struct image *base, struct error *error);
 
 /* Where the bytes of large images live. */
 struct image_home {

@@ -11,7 +11,7 @@
 struct version_parts {
     const struct schema *schema;
     uint64_t seed;
-    uint64_t number; /* grows with each commit; a join of runs keeps it */
+    uint64_t number; /* grows with each commit; a compaction keeps it */
     uint64_t rows;
     size_t run_count;
     struct run *const *runs; /* newest first */

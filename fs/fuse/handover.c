@@ -171,7 +171,7 @@ int handover_new(const struct request *request, size_t count, struct handover **
         return error_memory(error);
     *handover = (struct handover){
         .mount = mount,
-        .claim = {&mount->quotas, request->user, QUOTA_DESCRIPTORS, 0},
+        .claim = {&mount->quotas, request->user, QUOTA_DESCRIPTORS, .exempt = false},
         .listener = -1,
         .connection = -1,
     };

@@ -19,13 +19,6 @@ static struct file_image *file_of(const struct image *image)
     return CONTAINER_OF(image, struct file_image, image);
 }
 
-int file_error(const char *name, int code, struct error *error)
-{
-    char text[128];
-
-    return error_set(error, code, "%s: %s", name, strerror_r(-code, text, sizeof(text)));
-}
-
 static void release(struct image *image)
 {
     struct file_image *file = file_of(image);

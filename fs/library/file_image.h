@@ -18,4 +18,9 @@ int file_image_read(int fd, uint64_t offset, size_t size, const char *name, stru
 int file_image_drain(int fd, const char *name, struct image **result, struct error *error);
 
 /* Fails with "NAME: what errno says". */
-int file_error(const char *name, int code, struct error *error);
+static inline int file_error(const char *name, int code, struct error *error)
+{
+    char text[128];
+
+    return error_set(error, code, "%s: %s", name, strerror_r(-code, text, sizeof(text)));
+}

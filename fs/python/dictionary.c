@@ -265,8 +265,8 @@ static PyObject *dictionary_compare(PyObject *self, PyObject *other, int operati
 }
 
 /* `value` is NULL if the selector takes none. */
-static PyObject *select_rows(struct dictionary *self, const char *column, int selector,
-                             PyObject *value)
+static PyObject *select_rows(struct dictionary *self, const char *column,
+                             enum dictfs_selector selector, PyObject *value)
 {
     CLEANUP(part_free) struct part part = {.owner = NULL};
     dictfs_row *row = NULL;

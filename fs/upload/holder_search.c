@@ -113,7 +113,7 @@ static struct holder ask_known(const struct search *search, pid_t id, bool wrote
 static struct holder ask_all_known(const struct search *search)
 {
     const struct holder_facts *facts = &search->facts;
-    struct holder found = {HOLDER_NONE};
+    struct holder found = {0};
 
     if (facts->opener != search->caller.id)
         found = ask_known(search, facts->opener, false);
@@ -148,7 +148,7 @@ static bool ids_tell_age(const struct holder_facts *facts, pid_t newest)
 static struct holder ask_all_younger(const struct search *search, pid_t newest)
 {
     const struct holder_facts *facts = &search->facts;
-    struct holder found = {HOLDER_NONE};
+    struct holder found = {0};
 
     if (ids_tell_age(facts, newest)) {
         for (pid_t id = newest; found.status == HOLDER_NONE && id > facts->newest_at_open; id--)

@@ -199,7 +199,7 @@ static enum close judge(struct holders *holders, const struct pending_close *pen
 {
     struct spawn_watch watch = {.closes = pending->closes};
     HOLD(&holders->lock);
-    struct holder found = {HOLDER_NONE};
+    struct holder found = {0};
 
     for (bool again = true; again && !holders->ended && !holders->killed;) {
         uint64_t events = holders->events;

@@ -315,7 +315,8 @@ int sniff(const struct source *source, const struct preview *preview, struct are
     struct evidence evidence = {source, preview->text, preview->whole, arena};
     struct candidate *best = &result->best;
 
-    *result = (struct sniffed){.best.dialect = {reading->delimiter_kind, reading->delimiter}};
+    *result = (struct sniffed){
+        .best.dialect = {reading->delimiter_kind, .delimiter = reading->delimiter}};
     if (sniff_refuse_foreign(source, preview, error) < 0)
         return -EBADMSG;
     if (!preview->whole)

@@ -126,6 +126,7 @@ ALWAYS_INLINE int parse_key(const struct column_map *map, const struct span *tex
     struct cell parts[LIMIT_COLUMNS + 1];
     size_t part = 0;
 
+    parts[0] = CELL_EMPTY;
     do {
         const struct column *column = schema->parts[part];
         struct span text = texts[map->parts[part]];
@@ -147,8 +148,7 @@ ALWAYS_INLINE int parse_key(const struct column_map *map, const struct span *tex
     } while (++part < schema->part_count);
 
     /* The usual key is its one part, which key_join would only find out at length. */
-    if (schema->part_count == 1 && schema->parts[0]->type == &type_text &&
-        parts[0].size <= LIMIT_KEY_SIZE) {
+    if (part == 1 && schema->parts[0]->type == &type_text && parts[0].size <= LIMIT_KEY_SIZE) {
         *key = parts[0];
         return 0;
     }

@@ -88,7 +88,7 @@ static int take_second_keys(struct lookups *lookups, const struct plan *plan,
     bool changed = false;
 
     for (size_t i = 0; i < lookups->count; i++) {
-        struct probe *probe = &lookups->probes[i], second;
+        struct probe *probe = &lookups->probes[i], second = {.key = CELL_EMPTY};
 
         if (lookups->hits[i].shard || lookups->lines[i].size == 0)
             continue;

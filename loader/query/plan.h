@@ -10,29 +10,30 @@ struct plan {
     const struct source *source;
     const struct schema *schema;
     size_t width; /* of a probe; 0 while the schema is unbound, when everything misses */
-    bool keep_hits, keep_misses;
 
     /* The columns that are added, and their names. A set has one name and no column. */
     size_t value_count;
     const struct column **values;
     const char **names;
 
-    /* The rest is set when the table is opened. */
-    bool list;      /* each line starts with its key */
-    size_t *places; /* otherwise, the cell of each text of a probe */
-    bool fills; /* rows are brought to the table's width, so that values land under their names */
-    bool keeps_blanks; /* a blank line is copied, and is no key */
+    bool keep_hits, keep_misses;
 
+    /* The rest is set when the table is opened. */
+    bool list;  /* each line starts with its key */
+    bool fills; /* rows are brought to the table's width, so that values land under their names */
+    bool keeps_blanks;  /* a blank line is copied, and is no key */
+    bool odd_separator; /* the notation would not quote a value that holds it */
+    bool redelimits;
     bool has_second; /* see question_second_dialect */
+    size_t *places;  /* unless `list`, the cell of each text of a probe */
+
     struct dialect second;
     const struct line_format *second_format;
 
     struct notation notation;
-    bool odd_separator;   /* the notation would not quote a value that holds it */
     struct dialect input; /* to split rows again, if `redelimits` */
-    bool redelimits;
-    struct buffer miss; /* what follows a row that missed */
-    const char *advice; /* on why every row might miss, or NULL */
+    struct buffer miss;   /* what follows a row that missed */
+    const char *advice;   /* on why every row might miss, or NULL */
 
     struct arena arena;
 };

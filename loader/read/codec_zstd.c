@@ -45,7 +45,10 @@ static int step(struct decoding *decoding, struct span *input, char *output, siz
 {
     struct zstd *zstd = CONTAINER_OF(decoding, struct zstd, decoding);
     ZSTD_inBuffer in = {input->data, MIN(input->size, zstd->portion), 0};
-    ZSTD_outBuffer out = {output, *size, 0};
+    ZSTD_outBuffer out = {.size = *size};
+
+    out.dst = output;
+
     size_t status = ZSTD_decompressStream(zstd->stream, &out, &in);
     ZSTD_ErrorCode code = ZSTD_getErrorCode(status);
 

@@ -1,6 +1,6 @@
 /* Tells what uncompressed bytes are: a snapshot, a kind of file that holds no table, or text. */
+#include "loader/detect/snapshot_magic.h"
 #include "loader/read/sink.h"
-#include "loader/snapshot/snapshot_format.h"
 #include "loader/text/scan.h"
 
 static const char *foreign_kind(struct span head)

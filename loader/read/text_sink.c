@@ -81,7 +81,9 @@ static int open_table(struct reader *reader, struct file_table *table, struct pr
     struct heading heading = {.preview = preview, .arena = &arena};
     const struct format *const *format = formats;
 
-    while ((*format)->claims && !(*format)->claims(&reader->source, preview))
+    /* The last one takes whatever no other claims. */
+    while (format < &formats[ARRAY_SIZE(formats) - 1] &&
+           !(*format)->claims(&reader->source, preview))
         format++;
     *table = (struct file_table){.format = *format, .source = &reader->source};
 

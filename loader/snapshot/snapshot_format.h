@@ -12,10 +12,7 @@
 #include <xxhash.h>
 
 #include "dict/version/version.h"
-
-#define SNAPSHOT_MAGIC \
-    "\x89"             \
-    "DICTFS\n"
+#include "loader/detect/snapshot_magic.h"
 
 #define SNAPSHOT_VERSION 2
 

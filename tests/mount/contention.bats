@@ -180,9 +180,9 @@ await_all() {
     cd mnt/d/keys
     touch . # so that the kernel has the folder's attributes, and asks for nothing but the names
     kill -STOP "$DAEMON"
-    [[ ! -e 1 ]] 3>&- &
+    test ! -e 1 3>&- &
     first=$!
-    [[ ! -e 2 ]] 3>&- &
+    test ! -e 2 3>&- &
     second=$!
     eventually awaits_daemon $first && eventually awaits_daemon $second || status=1
     kill -CONT "$DAEMON"

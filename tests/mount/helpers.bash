@@ -90,6 +90,7 @@ awaits_daemon() {
 
 # close_slowly FILE: starts a writer, $WRITER, and returns once it is inside its close. Under
 # $SLOW_BUILDS its million rows take long to build. One of the keys is "key 1".
+# shellcheck disable=SC2034 # for the tests
 SLOW_BUILDS=(-o 'threads=1,work_mem=16M')
 close_slowly() {
     mkfifo closing

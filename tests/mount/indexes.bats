@@ -97,7 +97,7 @@ cities() {
     echo '{"people":31000}' >mnt/d/query/by=people.jsonl
     holds mnt/d/query/by=people.jsonl '{"people":31000,"city":"Zug","country":"CH"}'
     fails_with 'Invalid argument' cp /dev/null mnt/d/query/q.by=city
-    logged mnt/d 'needs its `index`'
+    logged mnt/d 'needs its .index.'
 }
 
 @test "dictctl join --by agrees with join(1), on a mount and on a snapshot" {

@@ -56,6 +56,7 @@ signal_in_close() {
     mount_dictfs "${SLOW_BUILDS[@]}"
     old_dictionary
     close_slowly mnt/d/replace/new.tsv
+    # shellcheck disable=SC2153 # close_slowly sets it
     kill -KILL "$WRITER"
     wait "$WRITER" || true
     logged mnt/d 'new.tsv: .*(cancelled|killed)'

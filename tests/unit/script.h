@@ -214,8 +214,9 @@ static inline int digest_kept(const struct dictionary_state *state, uint64_t *di
     for (size_t i = 1; state->manifest && i < state->manifest->count; i++) {
         CLEANUP(version_unrefp) struct version *version = NULL;
         uint64_t rows = 0;
-        int r = history_pin(state->dictionary, state->manifest->versions[i]->number, &version, error)
-                    ?: digest_rows(version, &rows, error);
+        int r =
+            history_pin(state->dictionary, state->manifest->versions[i]->number, &version, error)
+                ?: digest_rows(version, &rows, error);
 
         if (r < 0)
             return r;
@@ -241,7 +242,7 @@ static inline int digest_catalog(struct catalog *catalog, uint64_t *digest, stru
                              XXH3_64bits(facts.name, strlen(facts.name))};
 
         r = digest_version(list.states[i].dictionary, &fields[0], error)
- ?: digest_kept(&list.states[i], &fields[0], error);
+                ?: digest_kept(&list.states[i], &fields[0], error);
         *digest = XXH3_64bits_withSeed(fields, sizeof(fields), *digest);
     }
     return r;

@@ -77,12 +77,20 @@ static const struct text_kind kinds[] = {
 
 static struct random random_numbers;
 
+static struct cell cell_kept(const struct buffer *text, struct arena *arena)
+{
+    const char *copy = arena_copy(arena, buffer_span(text));
+
+    fixture_require(copy);
+    return cell_of_text((struct span){copy, text->size});
+}
+
 static struct cell cell_spelled(speller *spell, uint64_t n, struct arena *arena)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
 
     spell(n, &text);
-    return cell_of_text((struct span){arena_copy(arena, buffer_span(&text)), text.size});
+    return cell_kept(&text, arena);
 }
 
 /* A text that is one small step from fitting what was learned. */
@@ -113,7 +121,7 @@ static struct cell near_miss(speller *spell, uint64_t n, struct arena *arena)
         buffer_put(&text, (struct span){"0\0", 1 + n % 2});
     else if (way == 6)
         text.data[at] = '9';
-    return cell_of_text((struct span){arena_copy(arena, buffer_span(&text)), text.size});
+    return cell_kept(&text, arena);
 }
 
 struct sample {

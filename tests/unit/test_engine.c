@@ -191,7 +191,7 @@ static void change_at_random(const struct fixture *fixture, struct model *model)
     fixture_commit(fixture, change, &records);
 }
 
-static void random_changes_match_the_model_while_runs_are_joined(void **state UNUSED)
+static void random_changes_match_the_model_while_runs_are_compacted(void **state UNUSED)
 {
     const size_t budgets[] = {2 * MIB, 256 * MIB};
 
@@ -295,7 +295,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_and_kind_of_key_reads_back),
         cmocka_unit_test(keys_that_all_collide_read_back),
-        cmocka_unit_test(random_changes_match_the_model_while_runs_are_joined),
+        cmocka_unit_test(random_changes_match_the_model_while_runs_are_compacted),
         cmocka_unit_test(dead_rows_give_their_space_back),
         cmocka_unit_test(a_run_without_shards_is_refused),
         cmocka_unit_test(single_writes_keep_the_version_short),

@@ -287,7 +287,7 @@ static void sizes_and_offsets_stay_exact_as_runs_hide_each_other(UNUSED void **s
 
         for (size_t file = 0; export_name(file); file++)
             check_measured_export(&fixture, &cache, file, &random);
-        for (uint64_t key = round; key < ROWS + ROWS / 4; key += 5 << round) {
+        for (uint64_t key = round; key < ROWS + ROWS / 4; key += 5U << round) {
             struct cell cell = cell_number(random_magnitude(&random, 60));
 
             record_append(&records, cell_number(key), 0, 0, &cell, !deletes);

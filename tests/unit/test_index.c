@@ -56,7 +56,8 @@ static void load_random_rows(struct model *model, enum change change)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
     size_t size = model->family->size;
-    size_t count = 1 + random_below(&random_numbers, size) / (1U << random_below(&random_numbers, 12));
+    size_t count =
+        1 + random_below(&random_numbers, size) / (1U << random_below(&random_numbers, 12));
     const char *header = change == CHANGE_DELETE ? "" : change == CHANGE_UPDATE ? "\tn" : "\tn\tt";
 
     keep_rows(model);
@@ -118,7 +119,8 @@ static void move_by_snapshot(struct model *model)
 
     assert_done(take_snapshot(fixture->dictionary, &file, &fixture->error), fixture->error);
     fixture_restart(fixture, "min_rows 0\nkeep 2\n");
-    assert_done(fixture_load(fixture, CHANGE_REPLACE, "a.dict", buffer_span(&file)), fixture->error);
+    assert_done(fixture_load(fixture, CHANGE_REPLACE, "a.dict", buffer_span(&file)),
+                fixture->error);
     assert_int_equal(digest_now(fixture), digest);
     model->has_previous = false;
 }
@@ -268,14 +270,15 @@ static void expect_changes(const struct model *model)
     for (size_t id = 0; id < model->family->size; id++) {
         struct row old = model->previous[id], new = model->rows[id];
 
-        if (old.present == new.present && (!new.present || (old.n == new.n && old.t == new.t)))
+        if (old.present == new.present && (!new.present || (old.n == new.n &&old.t == new.t)))
             continue;
         buffer_printf(&expected, "%c\t", !new.present ? '-' : old.present ? '~' : '+');
         put_line(model, id, new.present ? new : old, &expected);
     }
     assert_done(history_pin(model->fixture->dictionary, KEPT_PREVIOUS, &before, &error)
                     ?: export_changes(before, after, &cache,
-                                      &catalog_engine(model->fixture->catalog)->work, &export, &error),
+                                      &catalog_engine(model->fixture->catalog)->work, &export,
+                                      &error),
                 error);
     read_export(export, &lines);
     assert_int_equal(lines.size, expected.size);
@@ -288,7 +291,8 @@ static void follow_model(struct fixture *fixture, const struct family *family, u
     CLEANUP(buffer_free) struct buffer settings = {0};
     struct model model = {family, fixture, rows, rows + family->size, false};
 
-    buffer_printf(&settings, "columns %s n t\n%s\ntype n int8\nindex n\nindex t\nmin_rows 0\nkeep 2\n",
+    buffer_printf(&settings,
+                  "columns %s n t\n%s\ntype n int8\nindex n\nindex t\nmin_rows 0\nkeep 2\n",
                   family->key_columns, family->settings);
     fixture->options.work_mem = 16 * MIB;
     fixture->options.threads = 2;

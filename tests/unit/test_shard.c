@@ -201,9 +201,9 @@ static void expect_search(const struct shard *shard, void (*find)(const struct s
     struct shard_search search = {.hits = hits, .count = SEARCH_KEYS - 3};
     size_t rows[SEARCH_KEYS];
 
-    for (uint16_t i = 0; i < search.count; i++) {
+    for (size_t i = 0; i < search.count; i++) {
         rows[i] = random_below(&random_numbers, 2 * (uint64_t)shard->rows);
-        search.indexes[i] = i;
+        search.indexes[i] = (uint16_t)i;
         search.words[i] = make(rows[i]);
         search.shards[i] = shard;
     }

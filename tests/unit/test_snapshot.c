@@ -192,7 +192,7 @@ static void shards_of_format_1_out_of_order_are_refused(void **state)
     struct span shards = span_from(buffer_span(&file), header_size(buffer_span(&file)));
     size_t first = shard_stated_size(shards.data);
 
-    buffer_put(&turned, span_between(file.data, shards.data));
+    buffer_put(&turned, (struct span){buffer_span(&file).data, file.size - shards.size});
     buffer_put(&turned, span_from(shards, first));
     buffer_put(&turned, (struct span){shards.data, first});
     assert_refused(fixture, buffer_span(&turned), "not the ones that its header lists");

@@ -241,7 +241,7 @@ static void two_hundred_loads_and_queries_share_the_least_memory(UNUSED void **s
     for (size_t line = 0; line < LINES; line++)
         buffer_printf(&text, "%" PRIu64 "\n", --key);
     for (size_t i = 0; i < FILES; i++)
-        assert_done(query_new(fixture.dictionary, NULL, "q.hits", (struct query_log){NULL},
+        assert_done(query_new(fixture.dictionary, NULL, "q.hits", (struct query_log){0},
                               &queries[i], error),
                     *error);
     for (size_t i = 0; i < (size_t)FILES * WRITES; i++)

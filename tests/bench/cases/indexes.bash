@@ -1,6 +1,6 @@
 # Indexes, ranges and expiry.
 
-small="paths: a small answer" size="paths: size of an index"
+small="paths: a small answer" sizing="paths: size of an index"
 
 add_setting() {
     echo "$*" >setting
@@ -14,8 +14,8 @@ index_column() {
     before=$(stat_of bytes)
     timed add_setting index "$1"
     figure "paths: index the $1s" dictfs "$ELAPSED" s
-    figure "$size" "dictfs, ${1}s" "($(stat_of bytes) - $before) / $(stat_of rows)" bytes/row
-    target "$size" "dictfs, ${1}s" '<=' 4
+    figure "$sizing" "dictfs, ${1}s" "($(stat_of bytes) - $before) / $(stat_of rows)" bytes/row
+    target "$sizing" "dictfs, ${1}s" '<=' 4
 }
 
 sqlite_index() {
@@ -102,9 +102,9 @@ compare_writes() {
 
 # The rows that stay are read while the others go.
 expire_rows() {
-    local count=$((ROWS / 100)) due=$((EPOCHSECONDS + 3)) work
+    local count=$((ROWS / 100)) due=$((EPOCHSECONDS + 3)) expiring
 
-    work="$(brief $count) rows expire together"
+    expiring="$(brief $count) rows expire together"
     start
     create d 'columns key value until' 'expires until'
     generate rows random $((count * 2)) | gawk -v due=$due -v count=$count \
@@ -117,14 +117,14 @@ expire_rows() {
     while (($(stat_of rows) > count)); do
         sleep 0.01
     done
-    figure "$work" "dictfs, until the last is gone" "($EPOCHREALTIME - $due) * 1000" ms
+    figure "$expiring" "dictfs, until the last is gone" "($EPOCHREALTIME - $due) * 1000" ms
     kill $! 2>/dev/null || true
     wait $!
     at_end
-    figure "$work" "dictfs, 99th percentile of lookups meanwhile" "$(field p99 printed) / 1000" ms
+    figure "$expiring" "dictfs, 99th percentile of lookups meanwhile" "$(field p99 printed) / 1000" ms
     stop
-    target "$work" "dictfs, until the last is gone" '<=' 1000
-    target "$work" "dictfs, 99th percentile of lookups meanwhile" '<=' 5
+    target "$expiring" "dictfs, until the last is gone" '<=' 1000
+    target "$expiring" "dictfs, 99th percentile of lookups meanwhile" '<=' 5
 }
 
 ours() {

@@ -157,7 +157,7 @@ static void lifetimes(void)
 {
     size_t descriptors = entries_in("/proc/self/fd"), threads = entries_in("/proc/self/task");
     dictfs_row *old = NULL;
-    dictfs *pinned;
+    dictfs *pinned = NULL;
     uint64_t rows;
 
     create_large();
@@ -212,7 +212,7 @@ static void silence(void)
 
 static void *pin_on(void *over)
 {
-    for (dictfs *pinned; !*(_Atomic bool *)over; dictfs_close(pinned))
+    for (dictfs *pinned = NULL; !*(_Atomic bool *)over; dictfs_close(pinned))
         CHECK(dictfs_pin(dictionary, &pinned) == 0);
     return NULL;
 }
