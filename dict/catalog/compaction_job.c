@@ -15,9 +15,10 @@ void compaction_job_clear(struct compaction_job *job)
 {
     for (size_t i = 0; i < job->run_count; i++)
         run_set_claimed(job->version->runs[i], false);
-    version_unref(job->version);
-    run_unref(job->run);
-    *job = (struct compaction_job){.dictionary = job->dictionary, .stopping = job->stopping};
+    version_unref(TAKE(job->version));
+    run_unref(TAKE(job->run));
+    job->run_count = 0;
+    job->overdraw = job->compacted = false;
 }
 
 /* Whether a later version still has the job's runs and all below them, and if so from where. */

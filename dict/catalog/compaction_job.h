@@ -9,7 +9,7 @@
 
 /* Set the first two, and zero the rest. */
 struct compaction_job {
-    struct dictionary *dictionary; /* borrowed */
+    struct dictionary *dictionary; /* borrowed; other threads read it */
     const _Atomic bool *stopping;
 
     struct version *version; /* whose runs are claimed, or NULL */

@@ -179,6 +179,9 @@ static int commit_together(struct catalog *catalog, struct publication *const *g
     struct store *store = catalog->engine.store;
     struct store_change changes[MOST_IN_GROUP];
 
+    if (count == 0)
+        return 0;
+
     for (size_t i = 0; i < count; i++)
         changes[i] = group[i]->change;
 

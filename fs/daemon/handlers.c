@@ -291,12 +291,15 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *file)
 {
     REQUEST(request, req);
-    const struct node *node = node_at(&request, id);
+    struct node *node = node_at(&request, id);
     struct handle *handle = pointer_of(file->fh);
 
     if (!handle || !handle->type->read) {
+        /* The kernel may forget the node before the call that sends its content has returned. */
+        nodes_ref(&request.mount->nodes, node);
         reply_bytes(req, handle ? -EPERM : 0,
                     read_range(node_content(node), (uint64_t)offset, size));
+        nodes_unref(&request.mount->nodes, node, 1);
         return;
     }
 

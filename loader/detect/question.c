@@ -205,7 +205,8 @@ int question_choose(const struct evidence *evidence, struct sniffed *result, str
 /* A typed key has no delimiter in it, so one that follows it can only end it. */
 static char delimiter_after_typed_key(const struct source *source, struct span line)
 {
-    if (key_name_count(source) != 1 || key_name_column(source, 0)->type->keeps_blanks)
+    if (line.size == 0 || key_name_count(source) != 1 ||
+        key_name_column(source, 0)->type->keeps_blanks)
         return '\t';
     for (const char *at = delimited_commas_are_decimal(line) ? "\t;|" : "\t;|,"; *at; at++)
         if (memchr(line.data, *at, line.size))

@@ -173,16 +173,20 @@ await_all() {
         { echo -n 1; echo 2; } >mnt/d/keys/5; [[ $(<mnt/d/keys/5) == 12 ]]'
 }
 
+is_absent() {
+    [[ ! -e $1 ]]
+}
+
 @test "first lookups in one folder reach the daemon side by side" {
     local first second status=0
     mount_dictfs
     numeric_dictionary
     cd mnt/d/keys
     touch . # so that the kernel has the folder's attributes, and asks for nothing but the names
-    kill -STOP "$DAEMON"
-    test ! -e 1 3>&- &
+    pause_dictfs
+    is_absent 1 3>&- &
     first=$!
-    test ! -e 2 3>&- &
+    is_absent 2 3>&- &
     second=$!
     eventually awaits_daemon $first && eventually awaits_daemon $second || status=1
     kill -CONT "$DAEMON"

@@ -152,6 +152,16 @@ unmount_dictfs() {
     fi
 }
 
+is_stopped() {
+    ! grep -L '^State:.T' "/proc/$1"/task/*/status | grep -q .
+}
+
+# Returns once every thread has stopped. SIGCONT lets it go on.
+pause_dictfs() {
+    kill -STOP "$DAEMON"
+    eventually is_stopped "$DAEMON"
+}
+
 # A crash: leaves a dead mount, which the next mount_dictfs clears.
 kill_dictfs() {
     kill -KILL "$DAEMON"

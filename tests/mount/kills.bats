@@ -32,7 +32,7 @@ signal_in_close() {
         close F' "${2-}" 3>&- &
     writer=$!
     exec 5>go
-    kill -STOP "$DAEMON"
+    pause_dictfs
     exec 5>&-
     eventually awaits_daemon "$writer"
     kill -"$1" "$writer"

@@ -110,11 +110,19 @@ static void a_load_that_spills_is_whole_or_absent(void **state)
 
     fixture->options.work_mem = 2 * MIB;
     fixture->options.fan_out_bits = 2;
-    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), ADD("a", 2, 150, 8000));
+    FAIL_IN_TURN(fixture, ADD("a", 0, 3, 5), ADD("a", 2, 120, 10000));
 
     CLEANUP(dictionary_unrefp) struct dictionary *dictionary = catalog_find(fixture->catalog, "a");
 
     assert_true(dictionary_facts(dictionary).last_load.spilled_bytes > 0);
+}
+
+static void a_load_that_learns_a_codebook_is_whole_or_absent(void **state)
+{
+    struct fixture *fixture = *state;
+
+    fixture->options.store = NULL;
+    FAIL_IN_TURN(fixture, SCHEMA("a", "index 2\n"), ADD("a", 0, 200, 90));
 }
 
 static void a_load_and_its_merge_lose_nothing(void **state)
@@ -197,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_STORE(a_load_that_spills_is_whole_or_absent),
+        WITH_STORE(a_load_that_learns_a_codebook_is_whole_or_absent),
         WITH_STORE(a_load_and_its_merge_lose_nothing),
         WITH_STORE(a_load_and_its_merge_lose_nothing_in_memory),
         WITH_STORE(a_first_load_of_ranges_is_whole_or_absent),
