@@ -52,11 +52,6 @@ static inline size_t column_map_overhead(const struct column_map *map)
     return RECORD_OVERHEAD + map->value_count * CELL_OVERHEAD;
 }
 
-ALWAYS_INLINE bool has_outer_blank(struct span text)
-{
-    return text.size > 0 && (text.data[0] == ' ' || text.data[text.size - 1] == ' ');
-}
-
 /* Text, or a plain integer that an integer type has room for. False for anything else. */
 ALWAYS_INLINE bool column_map_plain_cell(const struct type *type, struct span text,
                                          struct cell *cell)

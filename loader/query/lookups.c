@@ -122,6 +122,16 @@ static int look_up(struct lookups *lookups, const struct plan *plan, const struc
     return r == 0 && chunk->scratch.failed ? error_memory(&chunk->error) : r;
 }
 
+/* Padding would make a list miss for no reason that its writer can see. */
+static void doubt_first_key(const struct lookups *lookups, struct chunk *chunk)
+{
+    struct cell key = lookups->probes[0].key;
+
+    if (!lookups->hits[0].shard && key.kind == CELL_BYTES && key.data == lookups->lines[0].data &&
+        has_outer_blank(cell_span(key)))
+        chunk_doubt(chunk, DOUBT_PADDED_KEY, key.data);
+}
+
 static void read_rows(struct lookups *lookups, const struct plan *plan,
                       const struct file_table *table, struct chunk *chunk)
 {
@@ -163,6 +173,8 @@ int lookups_refill(struct lookups *lookups, const struct plan *plan, const struc
 
     if (r < 0)
         return r;
+    if (plan->list && lookups->count > 0)
+        doubt_first_key(lookups, chunk);
     for (size_t i = 0; i < lookups->count; i++) {
         misses += !lookups->hits[i].shard;
         unparsed += (lookups->probes[i].key.kind == CELL_NULL) & (lookups->lines[i].size > 0);

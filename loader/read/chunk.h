@@ -62,6 +62,11 @@ static inline void chunk_took_rows(struct chunk *chunk, const char *start)
     chunk->filled = span_between(chunk->filled.data ? chunk->filled.data : start, chunk->rest.data);
 }
 
+ALWAYS_INLINE bool has_outer_blank(struct span text)
+{
+    return text.size > 0 && (text.data[0] == ' ' || text.data[text.size - 1] == ' ');
+}
+
 static inline void chunk_doubt(struct chunk *chunk, enum doubt doubt, const char *place)
 {
     if (!chunk->doubts[doubt])

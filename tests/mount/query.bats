@@ -82,3 +82,10 @@ answers() {
         sed -n "$script~8p" numbers.tsv | cmp - "mnt/numbers/query/$script"
     done
 }
+
+@test "a list of padded keys that miss earns a line in the log" {
+    printf 'DE\tGermany\n' >mnt/padded.tsv
+    printf 'DE \nFR \n' >mnt/padded/query/q
+    holds mnt/padded/query/q $'DE \t\nFR \t'
+    logged mnt/padded 'line 1 has a key that starts or ends with a blank'
+}
