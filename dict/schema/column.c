@@ -9,8 +9,7 @@
 /* A network is its own range, so unlike a bound it cannot be left open. */
 static bool may_be_null(const struct column *column)
 {
-    return column->role != ROLE_KEY && column->role != ROLE_COUNT &&
-           !(column->role == ROLE_START && column->type->networks);
+    return column->role != ROLE_KEY && !(column->role == ROLE_START && column->type->networks);
 }
 
 int column_parse(const struct column *column, struct span text, struct arena *scratch,

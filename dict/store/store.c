@@ -16,7 +16,8 @@ void store_close(struct store *store)
 
 int store_refuse_full(const struct budget *size, struct error *error)
 {
-    return error_set(error, -ENOSPC,
-                     "the mount is full at size=%zu: delete rows or dictionaries, or raise it",
-                     size->limit);
+    return error_set(
+        error, -ENOSPC,
+        "the mount is full at size=%zu: delete rows or dictionaries, lower a `keep`, or raise it",
+        size->limit);
 }

@@ -11,6 +11,13 @@
 
 struct mount;
 
+/* In the order of how much each says. */
+enum schema_write {
+    SCHEMA_WRITE_NONE,
+    SCHEMA_WRITE_APPEND,
+    SCHEMA_WRITE_WHOLE,
+};
+
 struct mounted_dictionary {
     struct mount *mount;
     struct dictionary *dictionary;
@@ -19,7 +26,7 @@ struct mounted_dictionary {
     struct export_cache exports;
     struct name_cache names;
     _Atomic unsigned temporaries; /* editors' files, which a lookup in keys/ must then look for */
-    _Atomic bool schema_refused;  /* at a close, and so perhaps unnoticed */
+    _Atomic enum schema_write schema_refused; /* at a close, and so perhaps unnoticed */
 
     /* Under the table's lock. */
     size_t references;

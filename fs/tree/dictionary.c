@@ -26,14 +26,15 @@ static bool keeps_versions(const struct schema *schema)
 
 /*
  * rm -r goes through these in order, and would delete the rows one commit at a time before it came
- * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty keys/, and
- * exports that are not measured.
+ * to the rmdir. Nobody else removes `stats`: so whoever does is then shown an empty versions/ and
+ * keys/, and exports that are not measured.
  */
 static const struct fixed_entry fixed_entries[] = {
     {"stats", .kind = &stats_kind},
     {"log", .kind = &log_kind},
     {"schema", .kind = &schema_kind},
     {"digest", .kind = &digest_kind},
+    {"versions", &versions_kind, keeps_versions},
     {"keys", .kind = &keys_view.kind},
     {"columns", .kind = &columns_folder.kind},
     {"json", .kind = &json_view.kind},
@@ -41,7 +42,6 @@ static const struct fixed_entry fixed_entries[] = {
     {"prefix", &prefix_folder.kind, has_indexes},
     {"sorted", &sorted_folder.kind, has_indexes},
     {"ancestors", &ancestors_view.kind, has_parents},
-    {"versions", &versions_kind, keeps_versions},
     {"load", .kind = &load_folder.kind},
     {"replace", .kind = &replace_folder.kind},
     {"update", .kind = &update_folder.kind},

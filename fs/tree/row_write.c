@@ -76,6 +76,17 @@ static int check_column(const struct schema *schema, const struct key_path *path
     return 0;
 }
 
+/*
+ * Whether touching a name that is found would change a set: the name may have matched a shorter
+ * key, or its row may be due to expire.
+ */
+static bool touch_adds(const struct schema *schema)
+{
+    bool renews = schema->ttl > 0;
+
+    return schema->value_count == (renews && schema->expires) && (renews || schema->matching);
+}
+
 /* Whatever can be refused without the value fails the open, which every writer notices. */
 static int row_start(struct upload *upload, const struct node *node, struct error *error)
 {
@@ -95,6 +106,8 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
     if (r == 0)
         r = check_column(version->schema, path, error)
                 ?: key_path_to_parts(path, version->schema, error);
+    if (r == 0 && !path->column.data && touch_adds(version->schema))
+        upload->flags |= O_CREAT;
     if (r == 0)
         r = find_subject(node->mounted, version->schema, path, &subject, error);
     if (r == 0)

@@ -57,7 +57,6 @@ static int apply(struct upload *upload, struct span text, bool append, struct er
         r = commit_schema(mounted->dictionary, text, append, error);
     if (r < 0)
         return r;
-    mounted->schema_refused = false;
     log_event((struct log_source){mounted->mount, mounted, upload->source.user, false},
               "schema: changed");
     return 0;
@@ -67,20 +66,24 @@ static int apply(struct upload *upload, struct span text, bool append, struct er
 static int edit_commit(struct upload *upload, struct error *error)
 {
     const struct buffered_upload *buffered = CONTAINER_OF(upload, struct buffered_upload, upload);
-    int r = 0;
+    struct mounted_dictionary *mounted = upload->source.mounted;
+    bool append = upload->flags & O_APPEND;
+    enum schema_write write = append ? SCHEMA_WRITE_APPEND : SCHEMA_WRITE_WHOLE;
+    int r =
+        buffered_is_idle(buffered) ? 0 : apply(upload, buffer_span(&buffered->text), append, error);
 
-    if (!buffered_is_idle(buffered))
-        r = apply(upload, buffer_span(&buffered->text), upload->flags & O_APPEND, error);
-    upload->source.mounted->schema_refused = r < 0;
+    /* One more setting does not make up for a whole schema that was refused. */
+    if (write >= mounted->schema_refused)
+        mounted->schema_refused = r < 0 ? write : SCHEMA_WRITE_NONE;
     return r;
 }
 
 int schema_check_not_refused(const struct mounted_dictionary *mounted, struct error *error)
 {
-    if (!mounted->schema_refused)
+    if (mounted->schema_refused == SCHEMA_WRITE_NONE)
         return 0;
     return error_set(error, -EBADMSG,
-                     "the last write to schema was refused as it was closed, for the reason logged "
+                     "a write to schema was refused as it was closed, for the reason logged "
                      "then. Write schema again, or touch it to go on with the old settings");
 }
 
@@ -93,11 +96,13 @@ int schema_replace_with(struct upload *temporary)
     if (r < 0)
         return r;
     r = apply(temporary, text, false, &error);
-    if (r < 0)
+    if (r < 0) {
         log_event(temporary->source, "schema: %s", error.message);
-    else
-        upload_drop_name(temporary->source.mount->uploads, temporary);
-    return r;
+        return r;
+    }
+    temporary->source.mounted->schema_refused = SCHEMA_WRITE_NONE;
+    upload_drop_name(temporary->source.mount->uploads, temporary);
+    return 0;
 }
 
 static const struct upload_type edit_type = {

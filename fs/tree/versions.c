@@ -5,6 +5,7 @@
 #include "dict/base/digits.h"
 #include "dict/catalog/history.h"
 #include "fs/fuse/listing.h"
+#include "fs/share/protocol.h"
 #include "fs/tree/export.h"
 #include "fs/tree/rows.h"
 
@@ -42,7 +43,8 @@ static const struct fixed_entry kept_entries[] = {
 static int kept_lookup(struct request *request, struct node *folder, const char *name,
                        struct entry *entry)
 {
-    const struct kind *kind = fixed_entries_find(kept_entries, name);
+    const struct kind *kind =
+        strcmp(name, SHARE_FOLDER) == 0 ? &library_kind : fixed_entries_find(kept_entries, name);
 
     return kind ? kind_enter(request, kind, folder, name, entry) : 0;
 }

@@ -61,6 +61,10 @@ static int parse_local_number(const struct column_map *map, const struct column 
     if (map->as_shown && column_parse(column, text, &chunk->scratch, cell, &chunk->error) == 0)
         return 0;
 
+    if (point == ',' && !column->type->plain && text.size > sizeof(".234") - 1 &&
+        memchr(text.data, '.', text.size) == text.data + text.size - (sizeof(".234") - 1))
+        chunk_doubt(chunk, DOUBT_THOUSANDS, chunk->place);
+
     int r = reading_plain_number(point, &text, &chunk->scratch);
 
     if (r < 0)

@@ -180,6 +180,8 @@ static void note_result(const struct loading *loading, const struct load_figures
         [CHANGE_UPDATE] = "updated",
     };
 
+    if (figures->rows == 0 && figures->skipped > 0)
+        source_warn(&loading->reader.source, "every line was skipped; see `format` and `bad_rows`");
     if (*loading->commit.settings.text)
         source_warn(&loading->reader.source, "the snapshot has changed the settings: %s",
                     loading->commit.settings.text);

@@ -110,7 +110,7 @@ int keys_of_table(struct lookups *lookups, const struct plan *plan, const struct
     return r;
 }
 
-/* Returns 1 if the line is a row. Of several, as in a hosts file, the first is asked for. */
+/* Returns 1 if the line is a row. One with fewer rows than are asked for gives its last. */
 static int key_by_second_format(struct lookups *lookups, const struct plan *plan, struct span line,
                                 struct chunk *chunk)
 {
@@ -120,6 +120,9 @@ static int key_by_second_format(struct lookups *lookups, const struct plan *plan
     struct error unused;
     int kind = format->take(&cursor, &unused);
 
+    for (size_t row = 0; row < lookups->row_in_line && cursor.more.size > 0; row++)
+        kind = format->take(&cursor, &unused);
+    lookups->more_in_line |= cursor.more.size > 0;
     for (size_t part = 0; kind == LINE_ROW && part < plan->width; part++) {
         size_t column = (size_t)(key_name_column(plan->source, part) - plan->schema->columns);
         size_t cell =

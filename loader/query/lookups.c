@@ -112,10 +112,14 @@ static int look_up(struct lookups *lookups, const struct plan *plan, const struc
 {
     int r = version_lookup(version, lookups->probes, lookups->count, lookups->hits, &chunk->error);
 
-    if (r == 0 && plan->has_second)
+    lookups->more_in_line = plan->has_second;
+    for (lookups->row_in_line = 0; r == 0 && lookups->more_in_line; lookups->row_in_line++) {
+        lookups->more_in_line = false;
         r = take_second_keys(lookups, plan, table, chunk);
-    if (r > 0)
-        r = version_lookup(version, lookups->probes, lookups->count, lookups->hits, &chunk->error);
+        if (r > 0)
+            r = version_lookup(version, lookups->probes, lookups->count, lookups->hits,
+                               &chunk->error);
+    }
     if (r == 0 && plan->keep_hits && plan->value_count > 0)
         hits_values(lookups->hits, lookups->count, plan->values[0]->slot, lookups->firsts, 1,
                     &chunk->scratch);

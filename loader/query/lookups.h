@@ -16,6 +16,8 @@ struct lookups {
 
     int failure;               /* of the row after the last, which waits until these are answered */
     uint64_t misses, unparsed; /* since the chunk was last delivered */
+    size_t row_in_line; /* which one the second format is asked for, as a hosts file has several */
+    bool more_in_line;  /* some line that was asked has a later one */
     struct matches *matches; /* under `by`, where a probe's key is just its text; otherwise NULL */
     struct buffer memory;
 };

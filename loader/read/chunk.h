@@ -11,6 +11,7 @@ enum doubt {
     DOUBT_OCTAL,
     DOUBT_PADDED_KEY,
     DOUBT_KEPT_MARKER,
+    DOUBT_THOUSANDS,
     DOUBTS,
 };
 

@@ -12,6 +12,8 @@ static const char *const messages[DOUBTS] = {
                          "drops such blanks",
     [DOUBT_KEPT_MARKER] = "has the comment's marker within a row, kept as text since no blank "
                           "follows it",
+    [DOUBT_THOUSANDS] = "has a number like 1.234, read as thousands under `decimal_mark ,`. If the "
+                        "file is an export of dictfs, that is wrong: load its rows.jsonl instead",
 };
 
 /* The first cell that is \N, or NULL. */

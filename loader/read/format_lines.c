@@ -42,6 +42,7 @@ static int lines_take(const struct file_table *table, struct chunk *chunk, struc
     cursor->rest = chunk->rest;
     cursor->scratch = &chunk->scratch;
     cursor->escapes = source->reading.escapes;
+    cursor->bare_keys = source->purpose == PURPOSE_DELETE;
     while (kind >= 0 && kind != LINE_ROW) {
         if (cursor->rest.size == 0 && cursor->more.size == 0)
             return 0;

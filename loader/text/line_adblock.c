@@ -14,10 +14,9 @@ static int take(struct line_cursor *cursor, UNUSED struct error *error)
 
     if (line_is_comment(line, "![") || span_starts_with(line, SPAN("# ")))
         return LINE_COMMENT;
-    if (!span_starts_with(line, SPAN("||")))
-        return LINE_SKIPPED;
 
-    struct span rule = span_from(line, strlen("||")), domain = {rule.data, 0};
+    bool anchored = span_starts_with(line, SPAN("||"));
+    struct span rule = span_from(line, anchored ? strlen("||") : 0), domain = {rule.data, 0};
 
     while (domain.size < rule.size && is_name_byte(rule.data[domain.size]))
         domain.size++;
@@ -25,9 +24,11 @@ static int take(struct line_cursor *cursor, UNUSED struct error *error)
     struct span end = span_from(rule, domain.size);
 
     cursor->cells[0] = domain;
-    return domain.size > 0 && (span_equal(end, SPAN("^")) || span_equal(end, SPAN("^|")))
-               ? LINE_ROW
-               : LINE_SKIPPED;
+
+    bool whole = anchored ? span_equal(end, SPAN("^")) || span_equal(end, SPAN("^|"))
+                          : cursor->bare_keys && end.size == 0;
+
+    return domain.size > 0 && whole ? LINE_ROW : LINE_SKIPPED;
 }
 
 const struct line_format line_adblock = {"adblock", 1, {"domain"}, .take = take};

@@ -9,11 +9,12 @@
 
 #define LINE_MOST_CELLS 2
 
-/* A place in a file. Set `rest`, `scratch` and `escapes`, and zero the others. */
+/* A place in a file. Set the first four, and zero the others. */
 struct line_cursor {
     struct span rest; /* whole lines */
     struct arena *scratch;
     bool escapes;
+    bool bare_keys; /* a line may be a key alone */
 
     struct span line;                   /* that the latest row is on */
     struct span cells[LINE_MOST_CELLS]; /* of that row, in the file's order; NULL data for null */

@@ -72,12 +72,12 @@ static int take(struct line_cursor *cursor, struct error *error)
     }
     while (equals < row.size && row.data[equals] != '=')
         equals += cursor->escapes && row.data[equals] == '\\' ? 2 : 1;
-    if (equals >= row.size)
+    if (equals >= row.size && !cursor->bare_keys)
         return error_set(error, -EBADMSG, "there is no = in %s%s", excerpt(row).text,
                          cursor->escapes ? ""
                                          : "; `escapes yes` joins a line to one that ends in \\");
-    cursor->cells[0] = spelling_trim((struct span){row.data, equals});
-    cursor->cells[1] = spelling_trim(span_from(row, equals + 1));
+    cursor->cells[0] = spelling_trim((struct span){row.data, MIN(equals, row.size)});
+    cursor->cells[1] = spelling_trim(span_from(row, MIN(equals + 1, row.size)));
     for (size_t i = 0; r == 0 && cursor->escapes && i < ARRAY_SIZE(cursor->cells); i++)
         r = unescape(&cursor->cells[i], cursor->scratch, error);
     return r < 0 ? r : LINE_ROW;

@@ -136,7 +136,9 @@ await_all() {
     fails_with "Bad message" cp rows.tsv mnt/d/load/
     fails_with "Bad message" cp rows.tsv mnt/d/replace/
     fails_with "Bad message" bash -c 'echo x >mnt/d/keys/1'
-    logged mnt/d "rows.tsv: the last write to schema was refused"
+    logged mnt/d "rows.tsv: a write to schema was refused"
+    echo 'trim yes' >>mnt/d/schema
+    fails_with "Bad message" cp rows.tsv mnt/d/load/
     printf 'columns a b v\ntype a uint32\ntype b uint32\nrange a b\n' >mnt/d/schema
     cp rows.tsv mnt/d/load/
     holds mnt/d/keys/3 x

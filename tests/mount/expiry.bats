@@ -114,3 +114,14 @@ expires_in() {
     fails_with 'busy' tee -a mnt/d/schema <<<'ttl 1h'
     logged mnt/d 'ttl'
 }
+
+@test "touch renews a key of a set" {
+    local before
+    mkdir mnt/banned
+    printf 'columns name\nttl 1h\n' >mnt/banned/schema
+    touch mnt/banned/keys/a
+    before=$(<mnt/banned/keys/a)
+    sleep 0.01
+    touch mnt/banned/keys/a
+    [[ $(<mnt/banned/keys/a) != "$before" ]]
+}

@@ -168,3 +168,17 @@ shows() {
     logged mnt/d HTML
     holds mnt/d/keys/DE Germany
 }
+
+@test "rm -r drops a dictionary with kept versions and indexes" {
+    printf 'index name\nparent name\n' >>mnt/d/schema
+    replace DE,Deutschland
+    rm -r mnt/d
+    test ! -e mnt/d
+}
+
+@test "dictctl and the library read a kept version" {
+    replace DE,second
+    same "$(dictctl get mnt/d/versions/previous DE)" Germany
+    replace DE,third
+    same "$(echo DE | dictctl join mnt/d/versions/previous)" $'DE\tsecond'
+}

@@ -85,3 +85,10 @@ setup() {
     fails_with 'Bad message' cp <(printf 'columns a b\nkey a b\ntype a domain\ntype b cidr\n') mnt/d/schema
     logged mnt/d 'cannot go with a range'
 }
+
+@test "touch adds a name to a set although a shorter key matches it" {
+    printf 'columns name\ntype name domain\n' >mnt/d/schema
+    touch mnt/d/keys/example.com mnt/d/keys/www.example.com
+    rm mnt/d/keys/example.com
+    same "$(ls mnt/d/keys)" www.example.com
+}

@@ -100,3 +100,13 @@ load_people() {
     wait "${writers[@]}"
     holds mnt/d/keys/x/y $'50\t50'
 }
+
+@test "a row that an update has added without a count survives a snapshot, and counts on" {
+    mkdir mnt/counted
+    printf 'columns k v\ncount n\n' >mnt/counted/schema
+    printf 'k,v\na,1\n' >mnt/counted/update/a.csv
+    cp mnt/counted/export/snapshot.dict mnt/copy.dict
+    holds mnt/copy/json/a '{"k":"a","v":"1","n":null}'
+    printf 'k,v\na,2\n' >mnt/copy/load/a.csv
+    holds mnt/copy/columns/n/a 1
+}

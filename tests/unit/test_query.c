@@ -184,6 +184,7 @@ static void a_question_is_read_as_a_load_would_be(UNUSED void **state)
         {&countries, "q", "DE \n", "DE \t\t\n"},
         {&trimmed, "q", "DE \n DE # c\n", "DE \t1\n DE # c\t1\n"},
         {&hosts, "q", "a.org\n::1 a.org\n::1 b\n", "a.org\t1\n::1 a.org\t1\n::1 b\t0\n"},
+        {&hosts, "q.hits", "::1 b c a.org d\n::1 b c\n", "::1 b c a.org d\t1\n"},
         {&amounts, "q", "1,50\n1.50\n", "1,50\t1\n1.50\t0\n"},
     };
 
