@@ -47,18 +47,30 @@ struct bucket crowded_bucket(const struct format2 *shard, uint64_t counts, unsig
     return (struct bucket){first, load32(end) - first};
 }
 
-static uint32_t group_of_row(const struct format2 *shard, uint32_t row)
-{
-    uint32_t low = 0;
-
-    for (uint32_t half = group_count(shard) / 2; half > 0; half /= 2)
-        low += first_row_at(shard, directory_entry(shard, low + half)) <= row ? half : 0;
-    return low;
-}
-
 static uint32_t likely_group(const struct format2 *shard, uint32_t row)
 {
     return (uint32_t)((uint64_t)row * group_count(shard) / shard->shard.rows);
+}
+
+/* Groups are so alike in size that a row's is nearly always among this many around the likely one.
+ */
+#define NEAR_GROUPS 8U
+
+static uint32_t group_of_row(const struct format2 *shard, uint32_t row)
+{
+    uint32_t count = group_count(shard), likely = likely_group(shard, row), low = 0;
+
+    if (likely >= NEAR_GROUPS / 2 && likely + NEAR_GROUPS / 2 <= count) {
+        uint32_t first = likely - NEAR_GROUPS / 2, passed = 0;
+
+        for (uint32_t i = 0; i <= NEAR_GROUPS; i++)
+            passed += first_row_at(shard, directory_entry(shard, first + i)) <= row;
+        if (passed > 0 && passed <= NEAR_GROUPS)
+            return first + passed - 1;
+    }
+    for (uint32_t half = count / 2; half > 0; half /= 2)
+        low += first_row_at(shard, directory_entry(shard, low + half)) <= row ? half : 0;
+    return low;
 }
 
 static unsigned grouped_hint(const struct hit *hit)

@@ -64,11 +64,18 @@ write_during_commit() {
     start store
     create d
     echo 7 >mnt/d/keys/0
-    exec 5>mnt/d/load/rows.tsv
-    cat "$file" >&5
-    stopwatch write value <paths >printed 5>&- &
+
+    # It starts first, since a child that inherited the load could be the last to close it.
+    mkfifo gate
+    stopwatch write value < <(cat gate paths) >printed &
     writer=$!
     at_end kill $writer
+    exec 5>mnt/d/load/rows.tsv
+    cat "$file" >&5
+    : >gate
+    while (($(stat_of rows) < 2)) && kill -0 $writer; do
+        sleep 0.001
+    done
     timed eval 'exec 5>&-'
     kill $writer 2>/dev/null || true
     wait $writer
