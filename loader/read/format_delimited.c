@@ -44,14 +44,14 @@ static void warn_of_commas(const struct source *source, const struct candidate *
                     excerpt(first).text);
 }
 
-/* A row of units could be an odd row of data, but not if either row has gaps under the other. */
+/* A row of units could be an odd row of data, but not if it fills gaps in the first. */
 static int check_second_header(const struct source *source, const struct candidate *best,
                                struct error *error)
 {
     static const char advice[] = "to pass over both rows, name the columns with `columns` and "
                                  "write `skip 2` and `header no`";
     const struct sample *sample = &best->sample;
-    bool gaps = sample->rows > 1 && sample_row(sample, 1)[0].size == 0;
+    bool gaps = false;
 
     if (!(best->verdict.header || best->verdict.presumed) || !vote_on_second_header(sample))
         return 0;

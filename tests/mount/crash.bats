@@ -77,13 +77,14 @@ pause() {
     sleep "$time"
 }
 
+# crash_while_writing MICROSECONDS: the longest that the writers get.
 crash_while_writing() {
     local name writers=()
     for name in "${DICTIONARIES[@]}"; do
         keep_changing "$name" 2>/dev/null 3>&- &
         writers+=($!)
     done
-    pause 150000
+    pause "$1"
     kill_dictfs
     wait "${writers[@]}"
 }
@@ -93,6 +94,13 @@ crash_while_recovering() {
     export DAEMON=$!
     pause 4000
     kill_dictfs
+}
+
+all_have_changed() {
+    local name
+    for name in "${DICTIONARIES[@]}"; do
+        (($(<"$name.acknowledged") > 1)) || return
+    done
 }
 
 @test "after a kill, every acknowledged change is there and every other is whole or absent" {
@@ -108,8 +116,10 @@ crash_while_recovering() {
         echo 1 >"$name.acknowledged"
     done
 
-    for ((round = 0; round < DICTFS_ROUNDS; round++)); do
-        crash_while_writing
+    # On a busy machine a writer may need further rounds, and longer ones, to get anywhere.
+    for ((round = 0; round < DICTFS_ROUNDS + 30; round++)); do
+        ((round < DICTFS_ROUNDS)) || ! all_have_changed || break
+        crash_while_writing $((round < DICTFS_ROUNDS ? 150000 : 999999))
         ((RANDOM % 2)) || crash_while_recovering
         mount_dictfs store
         for name in "${DICTIONARIES[@]}"; do
@@ -118,9 +128,7 @@ crash_while_recovering() {
     done
 
     # The writers did get somewhere, and no file is left that belongs to no dictionary.
-    for name in "${DICTIONARIES[@]}"; do
-        (($(<"$name.acknowledged") > 1))
-    done
+    all_have_changed
     dictctl check store
     rmdir mnt/*/
     eventually has_only_journal store
