@@ -22,6 +22,7 @@ dict_read_sources = files(
   'merge/merge_median.c',
   'merge/merge_pick.c',
   'merge/merge_sum.c',
+  'run/fetch.c',
   'run/find.c',
   'run/run.c',
   'schema/column.c',
@@ -69,6 +70,7 @@ dict_sources = files(
   'base/parallel.c',
   'base/pool.c',
   'base/spill.c',
+  'base/ticker.c',
   'base/workspace.c',
   'build/batch.c',
   'build/build.c',
@@ -96,6 +98,7 @@ dict_sources = files(
   'catalog/engine.c',
   'catalog/expirer.c',
   'catalog/expiry.c',
+  'catalog/follower.c',
   'catalog/group_queue.c',
   'catalog/history.c',
   'catalog/publish.c',
@@ -146,4 +149,47 @@ dict_needs = [dict_read, dependency('threads')]
 dict = declare_dependency(
   link_with: static_library('dict', dict_sources, dependencies: dict_needs),
   dependencies: dict_needs,
+)
+
+# Only the programs that open a bucket link these, and their libraries.
+bucket_sources = files(
+  'bucket/bucket_check.c',
+  'bucket/bucket_store.c',
+  'bucket/cache_blocks.c',
+  'bucket/cache_folder.c',
+  'bucket/cache_hold.c',
+  'bucket/cache_window.c',
+  'bucket/collect.c',
+  'bucket/commit.c',
+  'bucket/contest.c',
+  'bucket/download.c',
+  'bucket/filling.c',
+  'bucket/garbage.c',
+  'bucket/head.c',
+  'bucket/lease.c',
+  'bucket/object.c',
+  'bucket/probe.c',
+  'bucket/remote.c',
+  'bucket/sync.c',
+  'bucket/table.c',
+  'bucket/upload.c',
+  's3/config.c',
+  's3/listing.c',
+  's3/multipart.c',
+  's3/s3.c',
+  's3/transfer.c',
+  's3/verdict.c',
+  's3/xml.c',
+)
+inih = dependency('inih')
+bucket_needs = [dict, inih, dependency('expat'), dependency('libcrypto'), dependency('libcurl', version: '>=7.87')]
+bucket = declare_dependency(
+  link_with: static_library(
+    'bucket',
+    bucket_sources,
+    # Debian's inih can be told to take lines as long as a session's token.
+    c_args: cc.has_header_symbol('ini.h', 'ini_max_line', dependencies: inih) ? ['-DHAVE_INI_MAX_LINE'] : [],
+    dependencies: bucket_needs,
+  ),
+  dependencies: bucket_needs,
 )

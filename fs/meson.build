@@ -13,6 +13,7 @@ subdir('python')
 subdir('client')
 executable('dictctl', dictctl_sources, dependencies: dictctl_dependencies, install: true)
 executable('dictctl-load', dictctl_load_sources, dependencies: dictctl_load_dependencies, install: true)
+executable('dictctl-check', dictctl_check_sources, dependencies: bucket, install: true)
 
 dictfs_sources = files(
   'base/log.c',
@@ -27,6 +28,7 @@ dictfs_sources = files(
   'daemon/main.c',
   'daemon/mountpoint.c',
   'daemon/reclaimer.c',
+  'daemon/storage.c',
   'fuse/mounted.c',
   'fuse/beacon.c',
   'fuse/handle.c',
@@ -54,6 +56,7 @@ dictfs_sources = files(
   'tree/loads.c',
   'tree/log.c',
   'tree/metrics.c',
+  'tree/paged_image.c',
   'tree/query.c',
   'tree/readable.c',
   'tree/restore.c',
@@ -79,6 +82,6 @@ executable(
   'dictfs',
   dictfs_sources,
   c_args: '-DFUSE_USE_VERSION=314',
-  dependencies: [loader, names, share, fuse],
+  dependencies: [loader, bucket, names, share, fuse],
   install: true,
 )

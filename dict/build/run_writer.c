@@ -70,6 +70,8 @@ int run_writer_learn(struct run_writer *writer, const struct rehearsal *rehearsa
     struct training training = {rehearsal->width, rehearsal->memory, .grant = rehearsal->grant};
     struct image *earlier = earlier_codebook(rehearsal, &training.earlier_stays);
 
+    if (earlier && image_pin(earlier, 0, error) < 0)
+        return -EIO;
     if (earlier)
         training.earlier = image_bytes(earlier);
 

@@ -12,7 +12,7 @@ static void report_failures(const struct catalog *catalog, const struct manifest
     struct version *version;
     struct error error;
 
-    for (size_t i = 0; report && i < manifest->count; i++) {
+    for (size_t i = 0; report && manifest && i < manifest->count; i++) {
         if (manifest_version_at(manifest, i, &version, &error) == 0)
             continue;
         error_prefix(&error, -EIO, "cannot serve %s%s: ", i ? "a kept version of " : "",
@@ -23,13 +23,18 @@ static void report_failures(const struct catalog *catalog, const struct manifest
 
 static int recover(struct catalog *catalog, struct error *error)
 {
-    int r = catalog_refresh(catalog, error);
-    bool may_compact = !catalog->engine.store->is_of_older_format;
+    const struct store *store = catalog->engine.store;
+    bool may_compact = !store->is_of_older_format && !store->is_read_only;
+    CLEANUP(dictionary_list_free) struct dictionary_list list = {0};
+    int r = catalog_adopt(catalog, error);
 
-    for (size_t i = 0; r == 0 && i < catalog->count; i++) {
-        report_failures(catalog, catalog->list[i]->manifest);
+    /* A copy, since a compaction that is overtaken changes the list. */
+    if (r == 0 && catalog_list(catalog, &list) < 0)
+        r = error_memory(error);
+    for (size_t i = 0; r == 0 && i < list.count; i++) {
+        report_failures(catalog, list.states[i].manifest);
         if (may_compact)
-            compactor_wake(catalog->engine.compactor, catalog->list[i]);
+            compactor_wake(catalog->engine.compactor, list.states[i].dictionary);
     }
     return r;
 }
@@ -60,6 +65,7 @@ void catalog_close(struct catalog *catalog)
 {
     if (!catalog)
         return;
+    catalog_stop_following(catalog);
     expirer_stop(catalog);
     engine_stop_compactor(&catalog->engine);
     for (size_t i = 0; i < catalog->count; i++)

@@ -20,6 +20,12 @@ struct engine *catalog_engine(struct catalog *catalog);
 /* Adopts what other hosts have committed to the store, all at once. A change does so as needed. */
 int catalog_refresh(struct catalog *catalog, struct error *error);
 
+/* Refreshes at every `poll` from now on, if other hosts share the store. */
+int catalog_follow(struct catalog *catalog);
+
+/* Ends that, and fails whatever waits for the store's network, now or later. */
+void catalog_stop_following(struct catalog *catalog);
+
 /* A reference, or NULL. */
 struct dictionary *catalog_find(struct catalog *catalog, const char *name);
 

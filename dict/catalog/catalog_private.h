@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dict/base/limit.h"
+#include "dict/base/ticker.h"
 #include "dict/catalog/catalog.h"
 #include "dict/catalog/dictionary_private.h"
 #include "dict/catalog/expirer.h"
@@ -10,6 +11,9 @@ struct catalog {
     struct engine engine;
     struct group_queue publications;
     struct expirer expirer;
+    struct ticker follower;
+    bool is_behind; /* the follower's last refresh failed */
+    _Atomic bool is_stopping;
 
     /* Held while the store is used, and until what it has taken is shown. */
     pthread_mutex_t changing;
@@ -20,6 +24,9 @@ struct catalog {
     size_t count;
     struct dictionary *list[LIMIT_DICTIONARIES]; /* sorted by name */
 };
+
+/* Adopts what the store has at hand. */
+int catalog_adopt(struct catalog *catalog, struct error *error);
 
 /* The dictionary of a name, borrowed, or NULL. Call it under either lock. */
 struct dictionary *catalog_holder(const struct catalog *catalog, const char *name);

@@ -47,16 +47,18 @@ static int publish_edits(struct dictionary *dictionary, struct queued *first,
 static void serve(void *dictionary, struct queued *group)
 {
     struct error error;
-
-    if (group->next && publish_edits(dictionary, group, NULL, &error) == 0)
-        return;
+    int shared = publish_edits(dictionary, group, NULL, &error);
 
     /* One edit may have spoilt it for the group, as a write does for a delete on a full disk. */
-    for (struct queued *at = group; at; at = at->next) {
-        int r = publish_edits(dictionary, at, at->next, edit_of(at)->error);
+    for (struct queued *at = group; shared != 0 && at; at = at->next) {
+        int r = group->next && store_may_take_apart(shared)
+                    ? publish_edits(dictionary, at, at->next, &error)
+                    : shared;
 
         if (r != 0)
             edit_of(at)->result = r;
+        if (r < 0)
+            *edit_of(at)->error = error;
     }
 }
 

@@ -31,7 +31,9 @@ static int open_store(struct engine *engine, struct error *error)
     const struct store_options wanted = {
         .place = options->store,
         .size = &engine->size,
+        .read_only = options->read_only,
         .report = options->report,
+        .bucket = options->bucket,
         .io = options->io,
         .journal_slack = options->journal_slack,
     };

@@ -6,9 +6,11 @@
 #include "dict/store/store.h"
 
 struct engine_options {
-    const char *store;        /* a folder, or NULL to keep everything in memory */
+    const char *store;        /* its place, or NULL to keep everything in memory */
     store_opener *open_store; /* for another kind of store than those two, or NULL */
-    const char *spill;        /* a folder; NULL means the store, else $TMPDIR, else /var/tmp */
+    struct bucket_options bucket;
+    bool read_only;
+    const char *spill; /* a folder; NULL means the store, else $TMPDIR, else /var/tmp */
     size_t size;
     size_t work_mem;
     double max_load_factor;

@@ -52,6 +52,11 @@ void expirer_notice(struct dictionary *dictionary)
         schedule(&dictionary->catalog->expirer, MAX(next, now + PAUSE));
 }
 
+void expirer_wake(struct catalog *catalog)
+{
+    schedule(&catalog->expirer, clock_unix() + PAUSE);
+}
+
 /* Each dictionary gets one step, so that a large one does not hold up the others. */
 static uint64_t step_all(struct catalog *catalog, uint64_t now)
 {
@@ -102,6 +107,8 @@ static void *expire_in_time(void *argument)
 
 int expirer_start(struct catalog *catalog)
 {
+    if (catalog->engine.store->is_read_only)
+        return 0;
     sweep_catalog(catalog);
 
     int r = thread_start(&catalog->expirer.thread, expire_in_time, catalog);

@@ -28,3 +28,6 @@ void expirer_stop(struct catalog *catalog);
  * before their writer is answered, and has the others removed in time.
  */
 void expirer_notice(struct dictionary *dictionary);
+
+/* Has the thread look at every dictionary soon. */
+void expirer_wake(struct catalog *catalog);

@@ -135,6 +135,7 @@ static int plan(const struct catalog *catalog, struct publication *publication)
 
     if (r == 0)
         r = planners[publication->kind](catalog, publication, current);
+    publication->change.base = current; /* which stays the dictionary's while we hold `changing` */
     publication->change.dropped = publication->dropped ? publication->dropped->id : 0;
     return r;
 }
@@ -192,15 +193,21 @@ static int commit_together(struct catalog *catalog, struct publication *const *g
     return r;
 }
 
-/* If the store refuses them together, each gets an answer of its own. */
+/* If the store refuses them together, each may get an answer of its own. */
 static void commit_group(struct catalog *catalog, struct publication *const *group, size_t count)
 {
     struct error error;
+    int r = commit_together(catalog, group, count, &error);
 
-    if (count > 1 && commit_together(catalog, group, count, &error) == 0)
-        return;
-    for (size_t i = 0; i < count; i++)
-        group[i]->result = commit_together(catalog, &group[i], 1, group[i]->error);
+    for (size_t i = 0; r != 0 && i < count; i++) {
+        if (count > 1 && store_may_take_apart(r)) {
+            group[i]->result = commit_together(catalog, &group[i], 1, group[i]->error);
+            continue;
+        }
+        group[i]->result = r;
+        if (r < 0)
+            *group[i]->error = error;
+    }
 }
 
 /* Whether it changes no name, so that it cannot bear on the publications beside it. */

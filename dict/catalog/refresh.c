@@ -54,9 +54,11 @@ static unsigned events_between(const struct manifest *old, const struct manifest
                        old->access.group == new->access.group &&
                        old->access.mode == new->access.mode;
 
-    return (strcmp(old->name, new->name) != 0 ? 1U << EVENT_RENAMED : 0) |
-           (same_access ? 0 : 1U << EVENT_ACCESS) |
-           (old->versions[0]->number != new->versions[0]->number ? 1U << EVENT_ROWS : 0);
+    unsigned events = (strcmp(old->name, new->name) != 0 ? 1U << EVENT_RENAMED : 0) |
+                      (same_access ? 0 : 1U << EVENT_ACCESS) |
+                      (old->versions[0]->number != new->versions[0]->number ? 1U << EVENT_ROWS : 0);
+
+    return events ?: 1U << EVENT_COMPACTED;
 }
 
 /* Marks in `matched` the store's manifests that belong to a listed dictionary. */
@@ -160,8 +162,8 @@ static void relist(struct refresh *refresh)
 }
 
 /*
- * No commit of this host can have come in between, since the store refuses those until the listing
- * is adopted. Returns false if another refresh has.
+ * No commit of this host can have touched these dictionaries or any name meanwhile, since the store
+ * refuses those until the listing is adopted. Returns false if another refresh has come between.
  */
 static bool show_differences(struct refresh *refresh)
 {
@@ -186,7 +188,23 @@ static bool show_differences(struct refresh *refresh)
     return true;
 }
 
-int catalog_refresh(struct catalog *catalog, struct error *error)
+/* Rows that another host has loaded or restored may expire too. */
+static void notice_expiry(const struct refresh *refresh)
+{
+    for (size_t i = 0; i < refresh->count; i++) {
+        struct dictionary *dictionary = refresh->differences[i].dictionary;
+        CLEANUP(dictionary_state_free) struct dictionary_state state = dictionary_state(dictionary);
+        const struct manifest *old = refresh->differences[i].manifest;
+
+        if (!state.version || !state.version->schema->expires)
+            continue;
+        if (old && old->count > 1 && old->versions[0]->loads != state.facts.loads)
+            expiry_forget(dictionary);
+        expirer_wake(refresh->catalog);
+    }
+}
+
+int catalog_adopt(struct catalog *catalog, struct error *error)
 {
     for (;;) {
         CLEANUP(refresh_free) struct refresh refresh = {.catalog = catalog};
@@ -205,7 +223,19 @@ int catalog_refresh(struct catalog *catalog, struct error *error)
 
         if (!opening)
             announce(&refresh, false);
-        if (shown)
+        if (shown) {
+            notice_expiry(&refresh);
             return 0;
+        }
     }
+}
+
+int catalog_refresh(struct catalog *catalog, struct error *error)
+{
+    struct store *store = catalog->engine.store;
+    struct error why;
+    int synced = store->ops->sync ? store->ops->sync(store, &why) : 0;
+    int r = catalog_adopt(catalog, error); /* even a failed sync may have mended something */
+
+    return r < 0 || synced == 0 ? r : error_set(error, synced, "%s", why.message);
 }

@@ -1,6 +1,10 @@
 /*
  * An image is the bytes of a run or of one of its attachments: written once, then immutable and
  * counted by reference. Where the bytes live is its owner's business, behind a table of operations.
+ *
+ * A *paged* image has only some of its bytes at hand, and its readers fetch a part before they read
+ * it. A part that has gone again is fetched when it is touched. That is slower, and a failure then
+ * shows only in image_check.
  */
 #pragma once
 
@@ -19,6 +23,9 @@ struct image_ops {
     int (*damaged)(const struct image *image, const char *what, struct error *error);
     int (*check)(const struct image *image, struct error *error);
     void (*read_ahead)(const struct image *image, struct span part);
+    int (*fetch)(const struct image *image, const struct span *parts, size_t count,
+                 struct error *error);
+    void (*pin)(const struct image *image, size_t offset);
     int (*append)(struct image *image, struct span bytes, uint64_t *offset, struct error *error);
     int (*seal)(struct image *image, struct error *error);
 };
@@ -28,6 +35,7 @@ struct image {
     const struct image_ops *ops;
     const char *data; /* once it is sealed */
     size_t size;
+    _Atomic size_t window; /* 0 unless it is paged; then, how many bytes to fetch at a time */
     _Atomic unsigned references;
     _Atomic bool verified; /* set by a reader that has checked all of it */
 };
@@ -57,6 +65,37 @@ static inline void image_read_ahead(const struct image *image, struct span part)
 {
     if (image->ops->read_ahead)
         image->ops->read_ahead(image, part);
+}
+
+static inline bool image_is_paged(const struct image *image)
+{
+    return UNLIKELY(atomic_load_explicit(&image->window, memory_order_acquire));
+}
+
+/* Has the parts at hand, side by side, or fails with -EIO. Unless it is paged, this costs nothing.
+ */
+static inline int image_fetch_all(const struct image *image, const struct span *parts, size_t count,
+                                  struct error *error)
+{
+    return image_is_paged(image) ? image->ops->fetch(image, parts, count, error) : 0;
+}
+
+/* The same for one part, as far as it lies within the image. */
+static inline int image_fetch(const struct image *image, size_t offset, size_t size,
+                              struct error *error)
+{
+    if (!image_is_paged(image) || offset >= image->size)
+        return 0;
+    return image->ops->fetch(
+        image, &(struct span){image->data + offset, MIN(size, image->size - offset)}, 1, error);
+}
+
+/* Fetches all from an offset on, and keeps it at hand: for what every lookup reads. */
+static inline int image_pin(const struct image *image, size_t offset, struct error *error)
+{
+    if (image->ops->pin)
+        image->ops->pin(image, offset);
+    return image_fetch(image, offset, SIZE_MAX, error);
 }
 
 /*

@@ -45,6 +45,8 @@ int lengths_read(struct lengths *lengths, const struct run *run, const struct im
     struct span bytes = image_bytes(image);
     struct span bits = span_from(bytes, MIN(bytes.size, sizeof(uint64_t)));
 
+    if (image_fetch(image, 0, bytes.size, error) < 0)
+        return -EIO;
     if (bytes.size < sizeof(uint64_t) || load64(bytes.data) != checksum_of(bits, run))
         return image_damaged(image, "its list of key lengths does not match its checksum", error);
     for (size_t i = 0; i < bits.size; i++)

@@ -12,6 +12,7 @@
 #include "dict/index/row.h"
 
 #define STAGE 32
+#define VERIFIED_AT_ONCE (2 * MIB)
 
 struct range_index {
     struct range_layout layout;
@@ -34,6 +35,8 @@ int range_index_open(struct image *image, struct run *run, struct range_index **
 {
     struct range_layout layout;
 
+    if (image_fetch(image, 0, RANGE_HEADER_SIZE, error) < 0)
+        return -EIO;
     if (!range_layout_read(image_bytes(image), &layout))
         return image_damaged(image, "the header of its range index does not match its size", error);
     *result = malloc(sizeof(**result));
@@ -58,8 +61,31 @@ void range_index_free(struct range_index *index)
 bool range_index_has_links(const struct image *image)
 {
     struct range_layout layout;
+    struct error ignored;
 
-    return range_layout_read(image_bytes(image), &layout) && layout.linked;
+    return image_fetch(image, 0, RANGE_HEADER_SIZE, &ignored) == 0 &&
+           range_layout_read(image_bytes(image), &layout) && layout.linked;
+}
+
+/* range_checksum, of an index that may be too large to have at hand. */
+static int checksum_in_parts(const struct range_index *index, uint64_t *checksum,
+                             struct error *error)
+{
+    const struct image *image = index->image;
+    XXH3_state_t *state = XXH3_createState();
+    int r = state ? image_fetch(image, 0, sizeof(*checksum), error) : error_memory(error);
+
+    if (r == 0)
+        XXH3_64bits_reset_withSeed(state, range_checksum_seed(index->run));
+    for (size_t at = sizeof(*checksum); r == 0 && at < image->size; at += VERIFIED_AT_ONCE) {
+        r = image_fetch(image, at, VERIFIED_AT_ONCE, error);
+        if (r == 0)
+            XXH3_64bits_update(state, image->data + at, MIN(image->size - at, VERIFIED_AT_ONCE));
+    }
+    if (r == 0)
+        *checksum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return r;
 }
 
 static int verify(struct range_index *index, struct error *error)
@@ -67,7 +93,13 @@ static int verify(struct range_index *index, struct error *error)
     if (LIKELY(index->image->verified))
         return 0;
     image_read_ahead(index->image, image_bytes(index->image));
-    if (load64(index->bytes) != range_checksum(image_bytes(index->image), index->run))
+
+    uint64_t checksum = 0;
+    int r = checksum_in_parts(index, &checksum, error) ?: image_fetch(index->image, 0, 1, error);
+
+    if (r < 0)
+        return r;
+    if (load64(index->bytes) != checksum)
         return image_damaged(index->image, "its range index does not match its checksum", error);
     index->image->verified = true;
     return 0;
@@ -146,6 +178,51 @@ ALWAYS_INLINE uint64_t climb_finish(const struct range_index *index, const struc
     return after > first && probe->key.kind != CELL_NULL ? rung_value(index, pieces, after - 1) : 0;
 }
 
+/* A search between two rungs may also read the one before, and the one after. */
+static int fetch_rungs(const struct range_index *index, const struct ladder *ladder, uint64_t low,
+                       uint64_t high, struct error *error)
+{
+    low -= low > 0;
+    return image_fetch(index->image, ladder->rungs + low * ladder->stride,
+                       (high + 1 - low) * ladder->stride + RANGE_PADDING, error);
+}
+
+/* Makes a probe's climb in a paged index, only to fetch what each step reads. */
+static int fetch_climb(const struct range_index *index, const struct probe *probe,
+                       struct error *error)
+{
+    struct climb climb;
+
+    climb_start(index, probe, &climb);
+
+    const struct ladder *ladder = climb.ladder, *pieces = &climb.lane->pieces;
+    int r = image_fetch(index->image, (size_t)(climb.entry - index->bytes), 2 * sizeof(uint32_t),
+                        error);
+
+    if (r < 0)
+        return r;
+    climb_narrow(index, &climb);
+    r = fetch_rungs(index, ladder, climb.low, climb.high, error);
+    if (r < 0 || ladder == pieces)
+        return r;
+
+    uint32_t after = rung_after(index, ladder, climb.low, climb.high, climb.key);
+    uint64_t end = after < ladder->count ? rung_value(index, ladder, after) : pieces->count;
+    uint64_t first = after > 0 ? rung_value(index, ladder, after - 1) : end;
+
+    return first < end ? fetch_rungs(index, pieces, first, end, error) : 0;
+}
+
+static int fetch_climbs(const struct range_index *index, const struct probe *probes, size_t count,
+                        struct error *error)
+{
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && i < count && image_is_paged(index->image); i++)
+        r = fetch_climb(index, &probes[i], error);
+    return r;
+}
+
 ALWAYS_INLINE int follow(const struct range_index *index, uint64_t target, struct hit *hit,
                          struct error *error)
 {
@@ -184,6 +261,8 @@ static int find_stage(const struct range_index *index, const struct probe *probe
     size_t key_count = index->layout.key_count;
     struct climb climbs[STAGE];
 
+    if (fetch_climbs(index, probes, count, error) < 0)
+        return -EIO;
     for (size_t i = 0; i < count; i++)
         climb_start(index, &probes[i], &climbs[i]);
     for (size_t i = 0; i < count; i++)
@@ -239,28 +318,37 @@ int range_index_bounds(const struct range_index *index, const struct schema *sch
     return 0;
 }
 
-static uint64_t target_at(const struct range_index *index, const struct probe *probe)
+static int target_at(const struct range_index *index, const struct probe *probe, uint64_t *target,
+                     struct error *error)
 {
     struct climb climb;
 
+    if (fetch_climbs(index, probe, 1, error) < 0)
+        return -EIO;
     climb_start(index, probe, &climb);
     climb_narrow(index, &climb);
-    return climb_finish(index, probe, &climb);
+    *target = climb_finish(index, probe, &climb);
+    return 0;
 }
 
 /* The target of the range that comes next below the cursor's, where that starts. */
-static uint64_t target_below(const struct range_cursor *cursor)
+static int target_below(const struct range_cursor *cursor, uint64_t *target, struct error *error)
 {
     const struct range_index *index = cursor->index;
     const struct ladder *links = &index->layout.links;
-    uint32_t after = rung_after(index, links, 0, links->count, cursor->target);
     uint128_t start = cursor->bounds.extent.first;
 
+    if (fetch_rungs(index, links, 0, links->count, error) < 0)
+        return -EIO;
+
+    uint32_t after = rung_after(index, links, 0, links->count, cursor->target);
+
+    *target = 0;
     if (after > 0 && (load64(rung_at(index, links, after - 1)) & links->key_mask) == cursor->target)
-        return rung_value(index, links, after - 1);
-    if (!ranges_have_no_end(cursor->schema) || start == 0)
-        return 0;
-    return target_at(index, &(struct probe){cursor->probe->key, start - 1});
+        *target = rung_value(index, links, after - 1);
+    else if (ranges_have_no_end(cursor->schema) && start > 0)
+        return target_at(index, &(struct probe){cursor->probe->key, start - 1}, target, error);
+    return 0;
 }
 
 static int cursor_move(struct range_cursor *cursor, uint64_t target, struct error *error)
@@ -277,8 +365,9 @@ static int cursor_move(struct range_cursor *cursor, uint64_t target, struct erro
 int range_cursor_start(struct range_cursor *cursor, struct error *error)
 {
     size_t key_count = cursor->index->layout.key_count;
-    int r = verify(cursor->index, error)
-                ?: cursor_move(cursor, target_at(cursor->index, cursor->probe), error);
+    uint64_t target = 0;
+    int r = verify(cursor->index, error) ?: target_at(cursor->index, cursor->probe, &target, error)
+                ?: cursor_move(cursor, target, error);
 
     if (r < 0 || key_count == 0)
         return r;
@@ -289,7 +378,8 @@ int range_cursor_advance(struct range_cursor *cursor, struct error *error)
 {
     for (;;) {
         struct bounds above = cursor->bounds;
-        int r = cursor_move(cursor, target_below(cursor), error);
+        uint64_t target = 0;
+        int r = target_below(cursor, &target, error) ?: cursor_move(cursor, target, error);
 
         if (r < 0 || !cursor->hit.shard)
             return r;

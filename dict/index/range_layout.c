@@ -101,11 +101,16 @@ bool range_layout_read(struct span bytes, struct range_layout *layout)
     return layout->size == bytes.size;
 }
 
-uint64_t range_checksum(struct span bytes, const struct run *run)
+uint64_t range_checksum_seed(const struct run *run)
 {
     uint64_t seed = 0;
 
     for (size_t i = 0; i < run_shard_count(run); i++)
         seed = scramble(seed ^ run_entry(run, i).checksum);
-    return XXH3_64bits_withSeed(bytes.data + 8, bytes.size - 8, seed);
+    return seed;
+}
+
+uint64_t range_checksum(struct span bytes, const struct run *run)
+{
+    return XXH3_64bits_withSeed(bytes.data + 8, bytes.size - 8, range_checksum_seed(run));
 }

@@ -70,6 +70,7 @@ struct run;
 
 /* Also covers the run's list of shards, so that an index is good for no other run. */
 uint64_t range_checksum(struct span bytes, const struct run *run);
+uint64_t range_checksum_seed(const struct run *run);
 
 static inline bool ranges_have_no_end(const struct schema *schema)
 {

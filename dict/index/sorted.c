@@ -34,11 +34,19 @@ static size_t places_in(const struct sorted_index *index, uint64_t block)
     return MIN(index->count - block * SORTED_BLOCK_PLACES, SORTED_BLOCK_PLACES);
 }
 
+static size_t block_size(const struct sorted_index *index)
+{
+    return CHECKSUM_SIZE + bits_size((uint64_t)SORTED_BLOCK_PLACES * index->place_bits);
+}
+
+static size_t block_offset(const struct sorted_index *index, uint64_t block)
+{
+    return HEADER_SIZE + block * block_size(index);
+}
+
 static const char *block_at(const struct sorted_index *index, uint64_t block)
 {
-    size_t stride = CHECKSUM_SIZE + bits_size((uint64_t)SORTED_BLOCK_PLACES * index->place_bits);
-
-    return index->image->data + HEADER_SIZE + block * stride;
+    return index->image->data + block_offset(index, block);
 }
 
 static uint32_t block_checksum(const struct sorted_index *index, uint64_t block, const char *places)
@@ -68,6 +76,8 @@ int sorted_index_view(struct run *run, const struct image *image, struct sorted_
                       struct error *error)
 {
     *index = (struct sorted_index){.run = run, .image = image, .stamp = run_stamp(run)};
+    if (image_fetch(image, 0, HEADER_SIZE, error) < 0)
+        return -EIO;
     if (read_header(index, image_bytes(image)))
         return 0;
     return image_damaged(image, "the header of its index does not match its checksum", error);
@@ -96,6 +106,9 @@ static int enter_block(struct sorted_index *index, uint64_t block, struct error 
 {
     const char *start = block_at(index, block);
 
+    if (image_fetch(index->image, block_offset(index, block), block_size(index) + PADDING, error) <
+        0)
+        return -EIO;
     if (load32(start) != block_checksum(index, block, start + CHECKSUM_SIZE))
         return image_damaged(index->image, "its index does not match its checksum", error);
     index->entered = block + 1;

@@ -57,6 +57,12 @@ ALWAYS_INLINE int route(const struct router *router, uint64_t word, bool text,
     return LIKELY(*shard) ? 0 : search_for_shard(router->run, word, text, shard, error);
 }
 
+ALWAYS_INLINE int fetch_for_keys(const struct run *run, const uint64_t *words, size_t count,
+                                 bool text, struct error *error)
+{
+    return image_is_paged(run->image) ? run_fetch_for_keys(run, words, count, text, error) : 0;
+}
+
 static int find_one(struct run *const *runs, size_t run_count, struct cell key, struct hit *hit,
                     struct error *error)
 {
@@ -65,7 +71,9 @@ static int find_one(struct run *const *runs, size_t run_count, struct cell key, 
     for (size_t i = 0; i < run_count && !hit->shard; i++) {
         const struct router router = router_of(runs[i]);
         const struct shard *shard;
-        int r = route(&router, word, key.kind != CELL_NUMBER, &shard, error);
+        bool text = key.kind != CELL_NUMBER;
+        int r = fetch_for_keys(runs[i], &word, 1, text, error)
+                    ?: route(&router, word, text, &shard, error);
 
         if (UNLIKELY(r < 0))
             return r;
@@ -106,6 +114,8 @@ ALWAYS_INLINE int find_kind(struct run *const *runs, size_t run_count, struct sh
     for (size_t run = 0; run < run_count && search->count > 0; run++) {
         const struct router router = router_of(runs[run]);
 
+        if (fetch_for_keys(runs[run], search->words, search->count, text, error) < 0)
+            return -EIO;
         for (size_t i = 0, left = search->count; i < left; i++) {
             int r = route(&router, search->words[i], text, &search->shards[i], error);
 
@@ -145,7 +155,7 @@ int runs_find(struct run *const *runs, size_t run_count, const struct cell *keys
     if (run_count == 0)
         return 0;
     for (size_t some; r == 0 && count - done >= FEWEST_STAGED; done += some) {
-        some = MIN(count - done, SEARCH_KEYS);
+        some = MIN(count - done, runs_batch_keys(runs, run_count));
         r = find_many(runs, run_count, keys + done, some, hits + done, error);
     }
     for (; r == 0 && done < count; done++)

@@ -98,12 +98,15 @@ static int sort_entries(struct run *run)
     return check_entries(run) ? 0 : -EBADMSG;
 }
 
-static int read_tail(struct run *run)
+/* Fails with -EBADMSG or -ENOMEM without a message, or with -EIO and one. */
+static int read_tail(struct run *run, struct error *error)
 {
     struct span bytes = image_bytes(run->image);
 
     if (bytes.size < RUN_FOOTER_SIZE)
         return -EBADMSG;
+    if (image_fetch(run->image, bytes.size - RUN_FOOTER_SIZE, RUN_FOOTER_SIZE, error) < 0)
+        return -EIO;
 
     const char *footer = bytes.data + bytes.size - RUN_FOOTER_SIZE;
     uint64_t count = load64(footer + RUN_FOOTER_SHARDS);
@@ -113,6 +116,8 @@ static int read_tail(struct run *run)
 
     struct span tail = span_between(footer - count * RUN_ENTRY_SIZE, bytes.data + bytes.size);
 
+    if (image_pin(run->image, bytes.size - tail.size, error) < 0)
+        return -EIO;
     image_read_ahead(run->image, tail);
     if (run_tail_checksum(tail, run->context.seed) != load64(footer + RUN_FOOTER_CHECKSUM))
         return -EBADMSG;
@@ -158,12 +163,14 @@ static struct run *run_new(struct image *image, uint64_t seed, const struct atta
 static int finish_opening(struct run *opened, struct run **result, struct error *error)
 {
     CLEANUP(run_unrefp) struct run *run = opened;
-    int r = run ? read_tail(run) : -ENOMEM;
+    int r = run ? read_tail(run, error) : -ENOMEM;
 
     if (r == -ENOMEM)
         return error_memory(error);
-    if (r < 0)
+    if (r == -EBADMSG)
         return image_damaged(run->image, "its list of shards does not match its checksum", error);
+    if (r < 0)
+        return r;
     for (size_t i = 0; i < run->attachment_count; i++)
         if (run->attachments[i].kind == 0 || run->attachments[i].kind >= ATTACHMENT_KINDS_END)
             return error_set(error, -EPROTO, "a run has an index that needs a newer dictfs");
@@ -246,6 +253,8 @@ static int open_codebook(struct run *run, struct error *error)
 
     if (!image || run->context.codebook)
         return 0;
+    if (image_pin(image, 0, error) < 0)
+        return -EIO;
     image_read_ahead(image, image_bytes(image));
 
     int r = codebook_open(image_bytes(image), &opened);
@@ -285,6 +294,8 @@ static int open_shard(struct run *run, size_t index, const struct shard **shard,
 
 int run_shard(struct run *run, size_t index, const struct shard **shard, struct error *error)
 {
+    if (image_is_paged(run->image) && run_fetch_shards(run, &index, 1, error) < 0)
+        return -EIO;
     *shard = run->shards[index];
     return LIKELY(*shard) ? 0 : open_shard(run, index, shard, error);
 }
@@ -293,7 +304,7 @@ int run_whole_shard(struct run *run, size_t index, const struct shard **shard, s
 {
     if (run->shards[index])
         image_read_ahead(run->image, run_entry(run, index).bytes);
-    return run_shard(run, index, shard, error);
+    return run_fetch_ahead(run, index, error) ?: run_shard(run, index, shard, error);
 }
 
 struct overlap run_overlap(const struct run *run, struct region region)

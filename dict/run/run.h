@@ -82,6 +82,9 @@ int run_shard(struct run *run, size_t index, const struct shard **shard, struct 
 /* The same, for a caller that will read it through: what has left memory comes back in one read. */
 int run_whole_shard(struct run *run, size_t index, const struct shard **shard, struct error *error);
 
+/* For a caller that takes the shards in order: those of a paged run then come several at a time. */
+int run_fetch_ahead(const struct run *run, size_t index, struct error *error);
+
 /* Visits the shards that overlap a region. */
 struct overlap {
     const struct run *run;
@@ -98,9 +101,12 @@ bool overlap_next(struct overlap *overlap, size_t *index);
 bool run_is_claimed(const struct run *run);
 void run_set_claimed(struct run *run, bool claimed);
 
+/* How many keys to find at a time: SEARCH_KEYS, or as many as a paged run has room for shards. */
+size_t runs_batch_keys(struct run *const *runs, size_t run_count);
+
 /*
  * For each key, its row in the first of the runs that has one, even a row marked deleted. A key
- * that is CELL_NULL is in none. SEARCH_KEYS at a time is fastest.
+ * that is CELL_NULL is in none.
  */
 int runs_find(struct run *const *runs, size_t run_count, const struct cell *keys, size_t count,
               struct hit *hits, struct error *error);

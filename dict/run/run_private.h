@@ -23,3 +23,12 @@ struct run {
     size_t attachment_count;
     struct attachment attachments[];
 };
+
+/* The most shards that are fetched in one call. */
+#define MOST_FETCHED_SHARDS 64
+
+/* Fetches shards of a paged run: by their indexes, or those that hold up to so many keys' words. */
+int run_fetch_shards(const struct run *run, const size_t *indexes, size_t count,
+                     struct error *error);
+int run_fetch_for_keys(const struct run *run, const uint64_t *words, size_t count, bool text,
+                       struct error *error);

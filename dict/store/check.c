@@ -44,7 +44,7 @@ static int check_run(const struct manifest *manifest, const struct manifest_vers
     int r = manifest_open_run(manifest, version, position, origin, &run, error);
 
     for (size_t i = 0; r == 0 && i < run_shard_count(run); i++)
-        r = run_shard(run, i, &shard, error);
+        r = run_whole_shard(run, i, &shard, error);
     return r < 0 ? r : run_check(run, error);
 }
 
@@ -77,8 +77,8 @@ static int check_version(const struct manifest *manifest, size_t index, struct e
     return r < 0 ? r : version_verify_indexes(version, error);
 }
 
-static int check_dictionary(struct check *check, const struct manifest *manifest,
-                            const struct manifest_origin *origin, struct error *error)
+int check_dictionary(struct check *check, const struct manifest *manifest,
+                     const struct manifest_origin *origin, struct error *error)
 {
     uint64_t damaged_before = check->damaged;
     int r = 0;
@@ -98,9 +98,8 @@ static bool map_images(const struct manifest *manifest, const struct manifest_or
     struct error ignored;
     bool whole = true;
 
-    for (size_t i = 0; i < manifest->count; i++)
-        for (size_t j = 0; j < manifest->versions[i]->image_count; j++)
-            whole &= origin->fetch(manifest->versions[i]->images[j].image, &ignored) == 0;
+    FOR_EACH_IMAGE (at, manifest, 0, manifest->count)
+        whole &= origin->fetch(at->image, &ignored) == 0;
     return whole;
 }
 

@@ -1,7 +1,7 @@
 /* Verifying a store from outside. It changes nothing, so a daemon may be serving the store. */
 #pragma once
 
-#include "dict/base/error.h"
+#include "dict/store/manifest.h"
 
 struct check {
     /* Hears one sentence for each damaged file, which names the file and its dictionary. */
@@ -19,3 +19,7 @@ struct check {
  * counted, and is not a failure. It fails if there is no store there that this version can read.
  */
 int store_check(const char *path, struct check *check, struct error *error);
+
+/* The same for one dictionary of any store. */
+int check_dictionary(struct check *check, const struct manifest *manifest,
+                     const struct manifest_origin *origin, struct error *error);

@@ -14,7 +14,7 @@
 
 DEFINE_CLEANUP(DIR *, closedir)
 
-static int lock(const struct folder *folder, struct error *error)
+static int lock(const struct folder *folder, const char *role, struct error *error)
 {
     uint64_t deadline = clock_now() + LOCK_PATIENCE;
 
@@ -22,19 +22,20 @@ static int lock(const struct folder *folder, struct error *error)
         if (errno != EWOULDBLOCK)
             return folder_error(folder, -errno, "lock", "", error);
         if (clock_now() > deadline)
-            return error_set(error, -EBUSY, "the store %s is in use by another dictfs",
+            return error_set(error, -EBUSY, "the %s %s is in use by another dictfs", role,
                              folder->path);
         usleep(LOCK_PAUSE_MICROSECONDS);
     }
     return 0;
 }
 
-static int cannot(const char *verb, const char *path, struct error *error)
+static int cannot(const char *verb, const char *role, const char *path, struct error *error)
 {
-    return error_set(error, -errno, "cannot %s the store %s: %s", verb, path, strerror(errno));
+    return error_set(error, -errno, "cannot %s the %s %s: %s", verb, role, path, strerror(errno));
 }
 
-int folder_open(struct folder *folder, const struct store_options *options, struct error *error)
+int folder_open(struct folder *folder, const char *role, const struct store_options *options,
+                struct error *error)
 {
     *folder = (struct folder){
         .fd = -1,
@@ -43,13 +44,13 @@ int folder_open(struct folder *folder, const struct store_options *options, stru
         .read_only = options->read_only,
     };
     if (!options->read_only && mkdir(options->place, 0700) < 0 && errno != EEXIST)
-        return cannot("make", options->place, error);
+        return cannot("make", role, options->place, error);
     folder->path = realpath(options->place, NULL);
     if (folder->path)
         folder->fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->fd < 0)
-        return cannot("open", options->place, error);
-    return options->read_only ? 0 : lock(folder, error);
+        return cannot("open", role, options->place, error);
+    return options->read_only ? 0 : lock(folder, role, error);
 }
 
 void folder_close(struct folder *folder)

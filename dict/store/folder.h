@@ -1,4 +1,4 @@
-/* The folder of a store, which the journal and the images' files share. */
+/* The folder of a store, which the journal and the images' files share; or of a bucket's cache. */
 #pragma once
 
 #include <stdatomic.h>
@@ -17,9 +17,10 @@ struct folder {
 
 /*
  * Opens options->place. Unless `read_only`, makes it if it is missing and locks out other daemons.
- * Call folder_close even after a failure.
+ * Messages call it "the `role`". Call folder_close even after a failure.
  */
-int folder_open(struct folder *folder, const struct store_options *options, struct error *error);
+int folder_open(struct folder *folder, const char *role, const struct store_options *options,
+                struct error *error);
 void folder_close(struct folder *folder);
 
 /* Calls `visit` with each name in the folder, until it fails. */

@@ -69,9 +69,8 @@ static void account(struct folder_store *store, const struct manifest *manifest,
     uint64_t weight = manifest_weight(manifest, &store->names);
 
     store->weight += in ? weight : -weight;
-    for (size_t i = 0; i < manifest->count; i++)
-        for (size_t j = 0; j < manifest->versions[i]->image_count; j++)
-            image_file_count_naming(manifest->versions[i]->images[j].image, in);
+    FOR_EACH_IMAGE (at, manifest, 0, manifest->count)
+        image_file_count_naming(at->image, in);
 }
 
 static void apply_drop(struct folder_store *store, uint64_t id)
@@ -153,7 +152,7 @@ static int checkpoint(struct folder_store *store, struct error *error)
     int r = journal_draft(&draft, error);
 
     for (size_t i = 0; r == 0 && i < store->count; i++) {
-        write_change(store, (struct store_change){0, store->manifests[i]}, NULL,
+        write_change(store, (struct store_change){.manifest = store->manifests[i]}, NULL,
                      journal_record(&draft));
         r = journal_add(&draft, error);
     }
@@ -300,7 +299,7 @@ int folder_store_open(const struct store_options *options, struct store **result
                       struct error *error)
 {
     static const struct store_ops ops = {folder_list, folder_commit, folder_check_room,
-                                         folder_store_close};
+                                         .close = folder_store_close};
     struct folder_store *store = calloc(1, sizeof(*store));
 
     if (!store)
@@ -311,7 +310,7 @@ int folder_store_open(const struct store_options *options, struct store **result
     store->journal = (struct journal)JOURNAL(&store->folder);
     store->slack = options->journal_slack ?: DEFAULT_SLACK;
 
-    int r = folder_open(&store->folder, options, error);
+    int r = folder_open(&store->folder, "store", options, error);
 
     if (r == 0) {
         store->store.spill = store->folder.path;
@@ -333,7 +332,7 @@ struct folder *folder_store_folder(struct store *store)
 
 struct manifest_origin folder_store_origin(struct store *store)
 {
-    return (struct manifest_origin){folder_store_of(store)->journal_path, image_file_map};
+    return (struct manifest_origin){folder_store_of(store)->journal_path, .fetch = image_file_map};
 }
 
 struct manifest *const *folder_store_manifests(struct store *store, size_t *count)

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,9 +22,6 @@
 
 /* Write-back is started this much at a time, so that the final sync has little left to do. */
 #define WRITE_BACK (4 * MIB)
-
-/* The kernel caps each MADV_WILLNEED at the disk's read-ahead, which is seldom less than this. */
-#define READ_AHEAD (128 * KIB)
 
 struct image_name image_name(uint64_t id)
 {
@@ -76,14 +72,6 @@ static int file_check(const struct stored_image *image, struct error *error)
     return file_damaged(image, "its end is cut off or changed, or it cannot be read", error);
 }
 
-static void file_read_ahead(struct span part)
-{
-    size_t before = (uintptr_t)part.data % (size_t)sysconf(_SC_PAGESIZE), size = before + part.size;
-
-    for (size_t done = 0; done < size; done += READ_AHEAD)
-        madvise((char *)part.data - before + done, MIN(size - done, READ_AHEAD), MADV_WILLNEED);
-}
-
 static int file_start(struct stored_image *image, struct error *error)
 {
     const struct folder *folder = image->owner->folder;
@@ -99,18 +87,11 @@ static int file_start(struct stored_image *image, struct error *error)
 int image_file_adopt(struct image_factory *factory, uint64_t id, size_t size, struct image **result,
                      struct error *error)
 {
-    int r = image_new(factory, true, result, error);
+    int r = stored_image_adopt(factory, size, true, result, error);
 
-    if (r < 0)
-        return r;
-
-    struct stored_image *image = stored_image_of(*result);
-
-    image->is_large = true;
-    image->file = (struct image_file){.id = id, .fd = -1};
-    image->image.size = size;
-    grant_overdraw(&image->grant, size);
-    return 0;
+    if (r == 0)
+        stored_image_of(*result)->file = (struct image_file){.id = id, .fd = -1};
+    return r;
 }
 
 static int file_open(const struct stored_image *image, struct error *error)
@@ -133,7 +114,7 @@ static int map_from(struct stored_image *image, int fd, struct error *error)
     if ((uint64_t)status.st_size != size)
         return file_damaged(image, "its size is not the one that was written", error);
 
-    int r = mapping_open(&image->file.mapping, fd, size);
+    int r = mapping_open(&image->file.mapping, fd, size, NULL);
 
     if (r < 0)
         return cannot(image, r, "map", error);
@@ -233,7 +214,7 @@ const struct image_home home_file = {
     .release = file_release,
     .damaged = file_damaged,
     .check = file_check,
-    .read_ahead = file_read_ahead,
+    .read_ahead = mapping_read_ahead,
     .describe = file_describe,
     .open = file_open,
 };

@@ -174,6 +174,31 @@ int manifest_replace(struct manifest *manifest, size_t position, struct version 
     return 0;
 }
 
+static bool is_alike(const struct manifest_version *a, const struct manifest_version *b)
+{
+    if (a->number != b->number || a->rows != b->rows || a->image_count != b->image_count ||
+        !span_equal(buffer_span(&a->schema), buffer_span(&b->schema)))
+        return false;
+    for (size_t i = 0; i < a->image_count; i++)
+        if (a->images[i].kind != b->images[i].kind || a->images[i].image != b->images[i].image)
+            return false;
+    return true;
+}
+
+void manifest_inherit(struct manifest *manifest, const struct manifest *previous)
+{
+    for (size_t i = 0, j = 0; i < manifest->count; i++) {
+        struct manifest_version **version = &manifest->versions[i];
+
+        while (j + 1 < previous->count && previous->versions[j]->number > (*version)->number)
+            j++;
+        if (previous->versions[j]->opened && is_alike(previous->versions[j], *version)) {
+            manifest_version_unref(*version);
+            *version = manifest_version_ref(previous->versions[j]);
+        }
+    }
+}
+
 static int compare_addresses(const void *a, const void *b)
 {
     uintptr_t x = (uintptr_t) * (const struct image *const *)a,
@@ -188,10 +213,8 @@ static int64_t distinct_bytes(const struct manifest *manifest, size_t count)
     CLEANUP(buffer_free) struct buffer list = {0};
     int64_t bytes = 0;
 
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < manifest->versions[i]->image_count; j++)
-            buffer_put(&list, (struct span){(char *)&manifest->versions[i]->images[j].image,
-                                            sizeof(struct image *)});
+    FOR_EACH_IMAGE (at, manifest, 0, count)
+        buffer_put(&list, (struct span){(const char *)&at->image, sizeof(struct image *)});
     if (list.failed || list.size == 0)
         return buffer_status(&list);
 

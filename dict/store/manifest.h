@@ -89,6 +89,17 @@ int manifest_advance(const struct manifest *manifest, const struct manifest_step
 int manifest_replace(struct manifest *manifest, size_t position, struct version *version,
                      struct error *error);
 
+/* In a manifest that a store has just read, puts the open versions of `previous` for their likes.
+ */
+void manifest_inherit(struct manifest *manifest, const struct manifest *previous);
+
+/* Visits each image of the versions from `first` up to `end`; some more than once. */
+#define FOR_EACH_IMAGE(at, manifest, first, end)                                                 \
+    for (size_t version_ = (first); version_ < (end); version_++)                                \
+        for (const struct attachment *(at) = (manifest)->versions[version_]->images,             \
+                                     *end_ = (at) + (manifest)->versions[version_]->image_count; \
+             (at) < end_; (at)++)
+
 /* The bytes of the images that only kept versions hold, or -ENOMEM. */
 int64_t manifest_kept_bytes(const struct manifest *manifest);
 
@@ -102,6 +113,8 @@ struct manifest_origin {
 
     /* Makes an image's bytes readable. Fails with -EIO if it finds damage. */
     int (*fetch)(struct image *image, struct error *error);
+
+    const struct manifest *previous; /* of the dictionary, whose open runs are shared; or NULL */
 };
 
 /*

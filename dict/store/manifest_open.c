@@ -36,20 +36,28 @@ static bool is_made_of(const struct run *run, const struct attachment *images, s
     return true;
 }
 
-/* The same run in a version that is open already, so that its shards are verified only once. */
-static struct run *find_open_run(const struct manifest *manifest, size_t index, size_t position)
+static struct run *find_run_in(const struct version *opened, const struct attachment *images,
+                               size_t count)
 {
-    const struct manifest_version *version = manifest->versions[index];
-    size_t count = attachment_count(version, position);
-
-    while (index-- > 0) {
-        const struct version *opened = manifest->versions[index]->opened;
-
-        for (size_t i = 0; opened && i < opened->run_count; i++)
-            if (is_made_of(opened->runs[i], &version->images[position], count))
-                return run_ref(opened->runs[i]);
-    }
+    for (size_t i = 0; opened && i < opened->run_count; i++)
+        if (is_made_of(opened->runs[i], images, count))
+            return run_ref(opened->runs[i]);
     return NULL;
+}
+
+/* The same run in a version that is open already, so that its shards are verified only once. */
+static struct run *find_open_run(const struct manifest *manifest, size_t index, size_t position,
+                                 const struct manifest *previous)
+{
+    const struct attachment *images = &manifest->versions[index]->images[position];
+    size_t count = attachment_count(manifest->versions[index], position);
+    struct run *run = NULL;
+
+    while (!run && index-- > 0)
+        run = find_run_in(manifest->versions[index]->opened, images, count);
+    for (size_t i = 0; !run && previous && i < previous->count; i++)
+        run = find_run_in(previous->versions[i]->opened, images, count);
+    return run;
 }
 
 static int open_schema(const struct manifest_version *version, const struct manifest_origin *origin,
@@ -93,7 +101,7 @@ static int open_version(const struct manifest *manifest, size_t index,
     for (size_t i = 0; r == 0 && i < version->image_count; i += 1 + attachment_count(version, i)) {
         struct run **run = &runs[parts.run_count++];
 
-        *run = find_open_run(manifest, index, i);
+        *run = find_open_run(manifest, index, i, origin->previous);
         if (!*run)
             r = manifest_open_run(manifest, version, i, origin, run, error);
     }

@@ -36,7 +36,7 @@ int memory_store_open(const struct store_options *options, struct store **result
                       struct error *error)
 {
     static const struct store_ops ops = {memory_list, memory_commit, memory_check_room,
-                                         memory_close};
+                                         .close = memory_close};
     struct memory_store *store = malloc(sizeof(*store));
 
     if (!store)

@@ -19,16 +19,31 @@ void store_listing_free(struct store_listing *listing);
 
 /* Either part may be absent. */
 struct store_change {
-    uint64_t dropped;          /* the id of a dictionary to drop first, or 0 */
-    struct manifest *manifest; /* a dictionary's first or next one, or NULL */
+    uint64_t dropped;            /* the id of a dictionary to drop first, or 0 */
+    struct manifest *manifest;   /* a dictionary's first or next one, or NULL */
+    const struct manifest *base; /* the one that it follows */
 };
 
-/* A result: another host has committed since the listing that the changes build on. */
+/* A result: what the changes build on has been changed by another host. */
 #define STORE_OVERTAKEN 1
+
+/* Whether changes that a store has refused together might each fare better alone. */
+static inline bool store_may_take_apart(int result)
+{
+    return result < 0 && result != -EIO;
+}
+
+/* Of a store that is far away, since the mount. */
+struct store_traffic {
+    uint64_t synced_time; /* Unix seconds */
+    uint64_t requests, retries, read_bytes, written_bytes;
+    uint64_t cache_size, cache_bytes, paged_bytes;
+    uint64_t cache_hits, cache_misses, cache_evicted_bytes;
+};
 
 struct store;
 
-/* `list` and `commit` come one at a time. `check_room` may come at any time. */
+/* `list` and `commit` come one at a time. The others may come at any time. */
 struct store_ops {
     /* The manifests are open: see manifest_open. */
     int (*list)(struct store *store, struct store_listing *listing, struct error *error);
@@ -36,6 +51,8 @@ struct store_ops {
     /*
      * Makes changes to distinct dictionaries, all or none, and durably. They build on the listing
      * of `generation`, and on this host's commits since. Takes its own references.
+     *
+     * After -EIO the changes may yet take effect, so they must not be made again.
      */
     int (*commit)(struct store *store, uint64_t generation, const struct store_change *changes,
                   size_t count, struct error *error);
@@ -45,6 +62,16 @@ struct store_ops {
 
     /* Every image of the store but those in its own manifests must be gone. */
     void (*close)(struct store *store);
+
+    /* The rest is for a store that other hosts share. */
+
+    /* Fetches what they have committed, for the next `list`. This may take long. */
+    int (*sync)(struct store *store, struct error *error);
+
+    /* From now on, whatever would wait for the network fails. */
+    void (*interrupt)(struct store *store);
+
+    struct store_traffic (*traffic)(struct store *store);
 };
 
 /* Each kind of store is a struct that starts with this one. */
@@ -55,16 +82,26 @@ struct store {
 
     /* An earlier dictfs could still read it, and so only a user's change may write to it. */
     bool is_of_older_format;
+    bool is_read_only;
+};
+
+/* For a store in a bucket. Times are in nanoseconds. */
+struct bucket_options {
+    const char *cache;   /* a folder */
+    uint64_t cache_size; /* 0 for half of what its disk could give it */
+    uint64_t poll;       /* 0 for one look, with no thread and no run fetched whole */
+    uint64_t grace, timeout;
 };
 
 struct store_options {
-    const char *place; /* for a folder, its path */
+    const char *place; /* a folder's path, or a bucket's address */
     struct budget *size;
     bool read_only; /* change nothing, and take no lock */
 
     /* Hears of troubles that no request is waiting for. May be NULL. */
     void (*report)(const char *message);
 
+    struct bucket_options bucket;
     const struct io *io;  /* how a folder is written; NULL for io_system */
     size_t journal_slack; /* how far the journal may outgrow twice its content; 0 for the default */
 };

@@ -10,6 +10,8 @@ static void release(struct image *base)
 
     if (image->is_large)
         image->owner->home->release(image);
+    else if (image->owner->home->release_tiny)
+        image->owner->home->release_tiny(image);
     grant_release(&image->grant, image->grant.used);
     free(image->tiny);
     free(image);
@@ -121,6 +123,23 @@ static void read_ahead(const struct image *base, struct span part)
         image->owner->home->read_ahead(part);
 }
 
+/* Only a home that has this operation makes an image paged. */
+static int fetch(const struct image *base, const struct span *parts, size_t count,
+                 struct error *error)
+{
+    struct stored_image *image = stored_image_of(base);
+
+    return image->owner->home->fetch(image, parts, count, error);
+}
+
+static void pin(const struct image *base, size_t offset)
+{
+    struct stored_image *image = stored_image_of(base);
+
+    if (image->is_large && image->owner->home->pin)
+        image->owner->home->pin(image, offset);
+}
+
 static int create(struct image_factory *factory, bool overdraw, struct image **result,
                   struct error *error)
 {
@@ -129,12 +148,14 @@ static int create(struct image_factory *factory, bool overdraw, struct image **r
         .damaged = damaged,
         .check = check,
         .read_ahead = read_ahead,
+        .fetch = fetch,
+        .pin = pin,
         .append = append,
         .seal = seal,
     };
     static _Atomic uint64_t made;
     const struct stored_images *owner = CONTAINER_OF(factory, struct stored_images, factory);
-    struct stored_image *image = malloc(sizeof(*image));
+    struct stored_image *image = calloc(1, owner->home->image_size ?: sizeof(*image));
 
     if (!image)
         return error_memory(error);
@@ -154,6 +175,22 @@ struct stored_images stored_images(const struct image_home *home, struct budget 
                                    struct folder *folder)
 {
     return (struct stored_images){{create}, home, size, folder};
+}
+
+int stored_image_adopt(struct image_factory *factory, size_t size, bool is_large,
+                       struct image **result, struct error *error)
+{
+    int r = create(factory, true, result, error);
+
+    if (r < 0)
+        return r;
+
+    struct stored_image *image = stored_image_of(*result);
+
+    image->is_large = is_large;
+    image->image.size = size;
+    grant_overdraw(&image->grant, size);
+    return 0;
 }
 
 struct image_sharing stored_image_sharing(const struct image *base)

@@ -14,6 +14,7 @@ struct stored_image;
 struct image_sharing {
     uint64_t serial;   /* which no other image of this process has */
     bool mappable;     /* from stored_image_open; otherwise its bytes have to be copied */
+    bool is_paged;     /* and so is too large to copy */
     uint64_t end_mark; /* the eight bytes that follow it in that file, or 0 if none do */
 };
 
@@ -24,6 +25,8 @@ int stored_image_open(const struct image *base, struct error *error);
 
 /* Where the bytes of large images live. */
 struct image_home {
+    size_t image_size; /* of a struct of its own that starts with a stored_image, or 0 */
+
     /* Readies a tiny image for moving in. After a failure `release` is not called. */
     int (*start)(struct stored_image *image, struct error *error);
 
@@ -39,10 +42,16 @@ struct image_home {
     /* Gives back whatever the others took, however far they got. */
     void (*release)(struct stored_image *image);
 
-    /* As in image.h, for tiny images too. The last two may be NULL, and are for large ones only. */
+    /* The same for what a tiny image has. May be NULL. */
+    void (*release_tiny)(struct stored_image *image);
+
+    /* As in image.h. Only the first is required, and is for tiny images too. */
     int (*damaged)(const struct stored_image *image, const char *what, struct error *error);
     int (*check)(const struct stored_image *image, struct error *error);
     void (*read_ahead)(struct span part);
+    int (*fetch)(struct stored_image *image, const struct span *parts, size_t count,
+                 struct error *error);
+    void (*pin)(struct stored_image *image, size_t offset);
 
     /* For stored_image_sharing and stored_image_open. Without them, images are not mappable. */
     void (*describe)(const struct stored_image *image, struct image_sharing *sharing);
@@ -61,6 +70,10 @@ struct stored_images {
 
 struct stored_images stored_images(const struct image_home *home, struct budget *size,
                                    struct folder *folder);
+
+/* An image that a manifest names. It has a size, but no bytes until its home gives it some. */
+int stored_image_adopt(struct image_factory *factory, size_t size, bool is_large,
+                       struct image **result, struct error *error);
 
 struct image_memory {
     int fd; /* -1 if it has been given up */

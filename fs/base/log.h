@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "dict/base/buffer.h"
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 
 /* A zeroed log is empty. */
 struct log {

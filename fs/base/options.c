@@ -9,16 +9,20 @@
 #include <unistd.h>
 
 #include "dict/base/digits.h"
+#include "dict/bucket/bucket.h"
+#include "dict/s3/config.h"
 #include "fs/base/machine.h"
 
 #define LEAST_WORK_MEM (16 * MIB)
 #define LARGEST_SIZE (SIZE_MAX / 4)
+#define DAY UINT64_C(86400000) /* milliseconds */
 
 const char options_usage[] =
     "Usage: dictfs [-f] [-o OPTION,...] [STORE] MOUNTPOINT\n"
     "\n"
     "Mounts lookup dictionaries: cp loads one, and cat looks up a key. They live in memory, or\n"
-    "in the folder STORE. Stop the daemon with fusermount3 -u MOUNTPOINT, or with SIGTERM.\n"
+    "in STORE: a folder, or s3://BUCKET/PREFIX, which any number of hosts can mount.\n"
+    "Stop the daemon with fusermount3 -u MOUNTPOINT, or with SIGTERM.\n"
     "\n"
     "  -f                     stay in the foreground, and report to stderr instead of syslog\n"
     "  -h, --help             show this help\n"
@@ -40,6 +44,14 @@ const char options_usage[] =
     "  -o old_kernel          use no cache control that came after Linux 6.15\n"
     "  -o no_proc             do not look at writers through /proc\n"
     "\n"
+    "For a bucket, whose endpoint and credentials come from the AWS_* variables and files:\n"
+    "  -o cache=DIR           where its runs are kept (under /var/cache or ~/.cache)\n"
+    "  -o cache_size=SIZE     cap on that (half of its disk's free space)\n"
+    "  -o poll=SECONDS        how often to look for other hosts' commits (1)\n"
+    "  -o ro                  change nothing; queries still work\n"
+    "  -o grace=SECONDS       how long a replaced run stays for slow readers (3600)\n"
+    "  -o bucket_timeout=N    seconds that a write is tried; a read gets a quarter (60)\n"
+    "\n"
     "SIZE takes K, M, G or T. The usual options of libfuse and mount(8) pass.\n";
 
 struct setting {
@@ -47,7 +59,7 @@ struct setting {
     int (*read)(const struct setting *setting, const char *text, void *to, struct error *error);
     size_t offset;
     uint64_t least, most;
-    bool for_libfuse_too;
+    bool for_libfuse_too, needs_bucket;
 };
 
 static int read_flag(UNUSED const struct setting *setting, const char *text, void *to,
@@ -84,6 +96,20 @@ static int read_size(const struct setting *setting, const char *text, void *to, 
                          setting->least / (setting->least < MIB ? KIB : MIB),
                          setting->least < MIB ? "K" : "M");
     *(uint64_t *)to = (uint64_t)size;
+    return 0;
+}
+
+/* The setting's bounds are in milliseconds. */
+static int read_seconds(const struct setting *setting, const char *text, void *to,
+                        struct error *error)
+{
+    double least = (double)setting->least / 1000, most = (double)setting->most / 1000;
+    char *end;
+    double seconds = strtod(text, &end);
+
+    if (*end || !(seconds >= least && seconds <= most))
+        return error_set(error, -EINVAL, "needs a number of seconds from %g to %.0f", least, most);
+    *(uint64_t *)to = (uint64_t)(seconds * (double)SECOND);
     return 0;
 }
 
@@ -150,6 +176,12 @@ static const struct setting settings[] = {
     {SETTING(max_read, .read = read_count, .most = UINT32_MAX, .for_libfuse_too = true)},
     {SETTING(old_kernel, .read = read_flag)},
     {SETTING(no_proc, .read = read_flag)},
+    {SETTING(cache, .read = read_path, .needs_bucket = true)},
+    {SETTING(cache_size, .read = read_size, .least = 16 * MIB, .needs_bucket = true)},
+    {SETTING(poll, .read = read_seconds, .least = 10, .most = DAY, .needs_bucket = true)},
+    {SETTING(grace, .read = read_seconds, .least = 1000, .most = 365 * DAY, .needs_bucket = true)},
+    {SETTING(bucket_timeout, .read = read_seconds, .least = 1000, .most = DAY,
+             .needs_bucket = true)},
 };
 
 /* Meant for mount(8), or for the request loop of libfuse, which we do not use. */
@@ -183,11 +215,17 @@ static int read_option(struct options *options, const char *option, struct error
 
         if (r < 0)
             return error_prefix(error, r, "option %s: ", option);
+        if (at->needs_bucket)
+            options->bucket_setting = at->name;
         return at->for_libfuse_too ? pass_on(options, option, error) : 0;
     }
     for (size_t i = 0; i < ARRAY_SIZE(ignored); i++)
         if (span_equal(name, span_of(ignored[i])))
             return 0;
+    if (strcmp(option, "ro") == 0 || strcmp(option, "rw") == 0) {
+        options->read_only = option[1] == 'o';
+        return 0;
+    }
     options->shared |= strcmp(option, "allow_other") == 0;
     options->foreground |= strcmp(option, "debug") == 0;
     return strncmp(option, "x-", 2) == 0 ? 0 : pass_on(options, option, error);
@@ -228,12 +266,21 @@ static int read_operands(struct options *options, int count, char **operands, st
     int r = read_path(NULL, operands[count - 1], &options->mountpoint, error);
 
     /* A line of fstab cannot leave its first field out. */
-    if (r == 0 && count == 2 && strcmp(operands[0], "none") != 0)
+    if (count == 2 && s3_is_address(operands[0]))
+        options->bucket = operands[0];
+    else if (r == 0 && count == 2 && strcmp(operands[0], "none") != 0)
         r = read_path(NULL, operands[0], &options->store, error);
+    if (r == 0 && options->bucket_setting && !options->bucket)
+        return error_set(error, -EINVAL, "option %s is for a store in a bucket, s3://BUCKET/PREFIX",
+                         options->bucket_setting);
+
+    /* The kernel would refuse the files of query/ too, and a bucket's readers need those. */
+    if (r == 0 && options->read_only && !options->bucket)
+        r = pass_on(options, "ro", error);
 
     const char *temporary = getenv("TMPDIR");
 
-    if (r == 0 && !options->store && !options->spill && temporary && *temporary)
+    if (r == 0 && !options->store && !options->bucket && !options->spill && temporary && *temporary)
         r = read_path(NULL, temporary, &options->spill, error);
     return r;
 }
@@ -244,7 +291,7 @@ static int name_source(struct options *options, struct error *error)
     char option[PATH_MAX + sizeof("-ofsname=")];
     CLEANUP(freep) char *escaped = NULL;
 
-    snprintf(option, sizeof(option), "-ofsname=%s", options->store ?: "none");
+    snprintf(option, sizeof(option), "-ofsname=%s", options->bucket ?: options->store ?: "none");
     if (fuse_opt_add_opt_escaped(&escaped, option) < 0 ||
         fuse_opt_insert_arg(&options->for_libfuse, 0, escaped) < 0 ||
         fuse_opt_insert_arg(&options->for_libfuse, 0, "dictfs") < 0 ||
@@ -268,6 +315,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
         .answer_timeout = 600,
         .node_cache = 12 * MIB,
         .max_threads = 512,
+        .poll = SECOND,
+        .grace = 3600 * SECOND,
+        .bucket_timeout = BUCKET_DEFAULT_TIMEOUT_SECONDS * SECOND,
     };
 
     int r = read_flags(options, argc, argv, error);
@@ -277,7 +327,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
     r = read_operands(options, argc - optind, argv + optind, error);
     if (r < 0)
         return r;
-    if (!options->size)
+    if (!options->size && !options->bucket)
         options->size = options->store ? machine_disk(options->store).size : memory / 2;
     if (!options->size || options->size > LARGEST_SIZE)
         options->size = LARGEST_SIZE;
@@ -289,5 +339,6 @@ void options_free(struct options *options)
     free(options->mountpoint);
     free(options->store);
     free(options->spill);
+    free(options->cache);
     fuse_opt_free_args(&options->for_libfuse);
 }

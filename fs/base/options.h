@@ -12,6 +12,13 @@ struct options {
     /* Absolute, since the daemon leaves its working directory. The last two may be NULL. */
     char *mountpoint, *store, *spill;
 
+    /* A bucket's address, in place of `store`; and what goes with one. Times are in nanoseconds. */
+    const char *bucket;
+    char *cache;
+    uint64_t cache_size, poll, grace, bucket_timeout;
+    bool read_only;
+    const char *bucket_setting; /* the name of one of those that was given */
+
     uint64_t size, work_mem, threads, list_max;
     double max_load_factor;
 

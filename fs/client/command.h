@@ -32,15 +32,18 @@ struct command {
 // clang-format on
 
 /*
- * Loading is a program of its own, because linking libcurl and libarchive takes ten times as long
- * as all the rest of a start.
+ * These are programs of their own, because linking libcurl takes ten times as long as all the rest
+ * of a start.
  */
 #define LOAD_SYNOPSIS                                                         \
     .name = "load", .arguments = "[--replace] [OPTION...] DIR [FILE|URL...]", \
     .summary = "Load files into a dictionary as one transaction, and make it if it is absent."
+#define CHECK_SYNOPSIS                     \
+    .name = "check", .arguments = "STORE", \
+    .summary = "Verify every checksum in a store, and name what is damaged."
 
 extern const struct command command_get, command_join, command_history, command_rollback,
-    command_ls, command_check;
+    command_ls;
 
 /* `argv` starts with the command's name. */
 enum status command_run(const struct command *command, int argc, char **argv);

@@ -6,6 +6,7 @@
 #include "fs/client/command.h"
 
 static const struct command command_load = {LOAD_SYNOPSIS, .program = "dictctl-load"};
+static const struct command command_check = {CHECK_SYNOPSIS, .program = "dictctl-check"};
 
 static const struct command *const commands[] = {
     &command_load,     &command_get, &command_join,  &command_history,

@@ -1,6 +1,5 @@
 dictctl_sources = files(
   '../base/machine.c',
-  'check.c',
   'client.c',
   'command.c',
   'get.c',
@@ -32,3 +31,5 @@ dictctl_load_dependencies = [
   dependency('libcurl', version: '>=7.85'),
   dependency('zlib'),
 ]
+
+dictctl_check_sources = files('check.c', 'command.c')

@@ -1,22 +1,22 @@
 #include "fs/daemon/daemon.h"
-#include "dict/catalog/expirer.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "dict/catalog/expirer.h"
+#include "dict/s3/config.h"
 #include "fs/base/machine.h"
 #include "fs/base/process.h"
 #include "fs/base/report.h"
 #include "fs/daemon/handlers.h"
 #include "fs/daemon/listener.h"
 #include "fs/daemon/mountpoint.h"
+#include "fs/daemon/storage.h"
 #include "fs/tree/kinds.h"
 
-static int open_catalog(struct mount *mount, struct error *error)
+static int open_catalog(struct mount *mount, struct options *options, struct error *error)
 {
-    const struct options *options = mount->options;
     struct engine_options wanted = {
-        .store = options->store,
         .spill = options->spill,
         .size = options->size,
         .work_mem = options->work_mem,
@@ -25,8 +25,10 @@ static int open_catalog(struct mount *mount, struct error *error)
         .report = report,
         .listener = listener_for(mount),
     };
-    int r = catalog_open(&wanted, &mount->catalog, error);
+    int r =
+        storage_choose(options, &wanted, error) ?: catalog_open(&wanted, &mount->catalog, error);
 
+    s3_hide_secrets();
     if (r < 0)
         return r;
     mount->engine = catalog_engine(mount->catalog);
@@ -74,14 +76,14 @@ int daemon_start(struct daemon *daemon, struct options *options, struct error *e
     int r = mountpoint_prepare(options, error);
 
     if (r == 0)
-        r = open_catalog(mount, error);
+        r = open_catalog(mount, options, error);
     if (r < 0)
         return r;
     if (!kernel_mount(&mount->kernel, options->mountpoint))
         return mountpoint_explain(options, error);
     r = workers_start(&mount->workers, mount->kernel.session);
     if (r == 0)
-        r = reclaimer_start(&daemon->reclaimer);
+        r = reclaimer_start(&daemon->reclaimer) ?: catalog_follow(mount->catalog);
     return r < 0 ? error_set(error, r, "cannot start a thread: %s", strerror(-r)) : 0;
 }
 
@@ -89,13 +91,14 @@ void daemon_stop(struct daemon *daemon)
 {
     struct mount *mount = &daemon->mount;
 
-    /* The expirer, the reclaimer and commits may wait for a request, so the workers outlast them.
-     */
-    if (mount->catalog)
-        expirer_stop(mount->catalog);
+    /* Commits and these threads may wait for a request, so the workers outlast them. */
     beacon_stop(&mount->beacon);
     reclaimer_stop(&daemon->reclaimer);
     upload_table_await_commits(mount->uploads, &(struct scope){.everything = true});
+    if (mount->catalog) {
+        catalog_stop_following(mount->catalog);
+        expirer_stop(mount->catalog);
+    }
 
     workers_stop(&mount->workers);
     kernel_close(&mount->kernel);

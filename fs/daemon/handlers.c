@@ -10,6 +10,7 @@
 
 /* Seconds. What is lasting is withdrawn when it changes, and never by the clock. */
 #define LASTING 86400.0
+#define FLEETING 0.2
 
 /* A chmod or a drop reaches a dictionary's own folders at once, and deeper ones within this. */
 #define FOLDER_ATTRIBUTES_LIFE 1.0
@@ -43,7 +44,9 @@ static double attributes_life(const struct node *node)
 
 static struct fuse_entry_param describe_entry(struct mount *mount, struct entry entry)
 {
-    struct fuse_entry_param described = {.entry_timeout = entry.lasting ? LASTING : 0};
+    struct fuse_entry_param described = {.entry_timeout = !entry.lasting      ? 0
+                                                          : entry.is_fleeting ? FLEETING
+                                                                              : LASTING};
 
     if (entry.node) {
         described.ino = node_id(entry.node);
@@ -83,8 +86,8 @@ static void describe_handle(const struct node *node, struct handle *handle,
                             struct fuse_file_info *file)
 {
     file->fh = (uintptr_t)handle;
-    file->keep_cache = !handle;
-    file->direct_io = handle && !node->kind->is_folder;
+    file->keep_cache = !handle || handle->type->is_immutable;
+    file->direct_io = !file->keep_cache && !node->kind->is_folder;
     file->noflush = !handle || !handle->type->flush;
 }
 
@@ -355,7 +358,7 @@ static void on_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNU
 {
     REQUEST(request, req);
     struct handle *handle = pointer_of(file->fh);
-    uint64_t argument[16] = {0};
+    uint64_t argument[sizeof(struct share_fetch) / sizeof(uint64_t)] = {0};
 
     if (!handle || !handle->type->control || MAX(input_size, output_size) > sizeof(argument)) {
         fuse_reply_err(req, ENOTTY);

@@ -69,6 +69,8 @@ static int serve(struct options *options)
     if (r < 0) {
         report(error.message);
     } else {
+        if (chdir("/") < 0)
+            report("cannot leave the working directory");
         if (!options->foreground)
             leave_terminal();
         sigwait(&stops, &received);
@@ -144,7 +146,5 @@ int main(int argc, char **argv)
         fputs(options.help ? options_usage : "dictfs " DICTFS_VERSION "\n", stdout);
         return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    if (chdir("/") < 0)
-        report("cannot leave the working directory");
     return options.foreground ? serve(&options) : serve_in_background(&options);
 }

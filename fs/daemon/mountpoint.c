@@ -116,6 +116,8 @@ int mountpoint_prepare(const struct options *options, struct error *error)
     if (r == 0)
         r = check_outside("store", options->store, options->mountpoint, error);
     if (r == 0)
+        r = check_outside("cache", options->cache, options->mountpoint, error);
+    if (r == 0)
         r = check_outside("spill folder", options->spill, options->mountpoint, error);
     if (r == 0 && options->spill)
         r = spill_check_folder(options->spill, error);

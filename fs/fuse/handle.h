@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dict/base/buffer.h"
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 #include "fs/base/quota.h"
 #include "fs/fuse/request.h"
 
@@ -19,6 +19,7 @@ struct reply {
 struct handle_type {
     size_t size;
     enum quota quota;
+    bool is_immutable; /* so the kernel may cache its bytes, and map them */
     int (*read)(struct handle *handle, uint64_t offset, size_t size, struct reply *reply,
                 struct error *error);
     int (*write)(struct handle *handle, const struct request *request, uint64_t offset,

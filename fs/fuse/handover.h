@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 #include "fs/fuse/request.h"
 #include "fs/share/protocol.h"
 

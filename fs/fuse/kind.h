@@ -14,6 +14,7 @@ struct listing;
 struct entry {
     struct node *node; /* a reference, or NULL if there is no such name */
     bool lasting;      /* whether the kernel may keep the answer */
+    bool is_fleeting;  /* but only for a moment, since nobody will withdraw it */
 };
 
 /* A rename. It stays in one folder, or goes between one and its holding folder. */

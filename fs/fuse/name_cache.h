@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 
 struct mount;
 struct node;

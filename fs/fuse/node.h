@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 
 struct node {
     const struct kind *kind;

@@ -2,6 +2,7 @@ library_sources = files(
   'cells.c',
   'file_image.c',
   'lookup.c',
+  'paged_image.c',
   'results.c',
   'source.c',
   'view.c',

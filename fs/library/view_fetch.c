@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fs/library/file_image.h"
+#include "fs/library/paged_image.h"
 #include "fs/library/view.h"
 #include "fs/share/socket.h"
 
@@ -102,10 +103,12 @@ static int read_description(struct fetch *fetch, struct error *error)
     return 0;
 }
 
-static struct image *find_image(const struct view *view, uint64_t serial)
+/* An image that has come to be whole, or has ceased to, is mapped anew. */
+static struct image *find_image(const struct view *view, const struct share_image *entry)
 {
     for (size_t i = 0; view && i < view->header.image_count; i++)
-        if (view->images[i].serial == serial)
+        if (view->images[i].serial == entry->serial &&
+            image_is_paged(view->images[i].image) == (entry->offset == SHARE_PAGED))
             return view->images[i].image;
     return NULL;
 }
@@ -113,8 +116,7 @@ static struct image *find_image(const struct view *view, uint64_t serial)
 static bool needs_descriptors(const struct fetch *fetch)
 {
     for (size_t i = 0; i < fetch->view->header.image_count; i++)
-        if (entries_of(fetch)[i].offset == 0 &&
-            !find_image(fetch->old, entries_of(fetch)[i].serial))
+        if (entries_of(fetch)[i].offset == 0 && !find_image(fetch->old, &entries_of(fetch)[i]))
             return true;
     return !fetch->old;
 }
@@ -202,8 +204,7 @@ static int take_page(struct fetch *fetch, struct error *error)
 static int take_image(struct fetch *fetch, size_t index, struct error *error)
 {
     const struct share_image *entry = &entries_of(fetch)[index];
-    struct image *known =
-        find_image(fetch->old, entry->serial) ?: find_image(fetch->view, entry->serial);
+    struct image *known = find_image(fetch->old, entry) ?: find_image(fetch->view, entry);
     struct known_image *place = &fetch->view->images[index];
     CLEANUP(closep) int fd = -1;
 
@@ -214,6 +215,8 @@ static int take_image(struct fetch *fetch, size_t index, struct error *error)
         return 0;
     if (entry->offset == 0)
         return map_image(fetch, fd, entry->size, entry->end_mark, &place->image, error);
+    if (entry->offset == SHARE_PAGED)
+        return paged_image_open(fetch->folder, entry->serial, entry->size, &place->image, error);
     return file_image_read(fetch->file, entry->offset, entry->size, fetch->folder, &place->image,
                            error);
 }

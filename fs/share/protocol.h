@@ -16,6 +16,9 @@
  *
  * Then the library closes both. The daemon keeps nothing for a reader between two such visits.
  *
+ * A paged image is neither sent nor copied. The library opens NAME/.libdictfs/SERIAL, maps that,
+ * and keeps it open to say SHARE_FETCH before each read.
+ *
  * Both sides run on one machine, so numbers are in its byte order. They may be of different
  * releases, so any change here needs a new SHARE_PROTOCOL.
  */
@@ -61,12 +64,15 @@ struct share_header {
 /* The kind of an entry that is no attachment. */
 #define SHARE_RUN 0
 
+/* The offset of a paged image. */
+#define SHARE_PAGED UINT64_MAX
+
 /* The newest run is first, and each comes after its attachments. */
 struct share_image {
     uint64_t kind;   /* SHARE_RUN, or an attachment_kind */
     uint64_t serial; /* tells it from every other image of this daemon */
     uint64_t size;
-    uint64_t offset;   /* of its bytes in this file, or 0 */
+    uint64_t offset;   /* of its bytes in this file, or 0, or SHARE_PAGED */
     uint64_t end_mark; /* what follows it in the descriptor's file while that is whole, or 0 */
 };
 
@@ -84,8 +90,20 @@ struct share_socket {
     char name[32];
 };
 
+#define SHARE_MOST_PARTS 32
+
+struct share_part {
+    uint64_t offset, size;
+};
+
+struct share_fetch {
+    uint64_t count;
+    struct share_part parts[SHARE_MOST_PARTS];
+};
+
 #define SHARE_LISTEN _IOWR(0xDF, 1, struct share_socket)
 #define SHARE_SEND _IO(0xDF, 2)
+#define SHARE_FETCH _IOW(0xDF, 3, struct share_fetch)
 
 _Static_assert(sizeof(struct share_header) == 320 && sizeof(struct share_image) == 40 &&
                    sizeof(struct share_socket) == 48 && sizeof(struct share_page) == 32832,

@@ -73,7 +73,11 @@ int dictionary_folder_enter(const struct request *request, struct mounted_dictio
     if (hint_is_set(request, HINT_SWAP, nodes->root, name.text) &&
         hint_is_set(request, HINT_SWAP, nodes->root, ""))
         return 0;
-    *entry = (struct entry){nodes_share(nodes, &spec), .lasting = true};
+
+    /* Another host may rename it, and the kernel's root may be locked when this one hears of that.
+     */
+    *entry = (struct entry){nodes_share(nodes, &spec), .lasting = true,
+                            .is_fleeting = request->mount->options->bucket};
     return entry->node ? 0 : -ENOMEM;
 }
 

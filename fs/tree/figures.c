@@ -57,6 +57,29 @@ const struct figure mount_figures[MOUNT_FIGURES] = {
                            "Memory for the names that the kernel has cached.", 0},
 };
 
+const struct figure bucket_figures[BUCKET_FIGURES] = {
+    [FIGURE_SYNCED_TIME] = {"synced_time", "synced_time_seconds",
+                            "Unix time up to which every host's commits have been fetched.", 0},
+    [FIGURE_BUCKET_REQUESTS] = {"bucket_requests", "bucket_requests_total",
+                                "Requests to the bucket since the mount.", 0},
+    [FIGURE_BUCKET_RETRIES] = {"bucket_retries", "bucket_retries_total",
+                               "Those that repeated one that failed.", 0},
+    [FIGURE_BUCKET_READ_BYTES] = {"bucket_read_bytes", "bucket_read_bytes_total",
+                                  "What they received.", 0},
+    [FIGURE_BUCKET_WRITTEN_BYTES] = {"bucket_written_bytes", "bucket_written_bytes_total",
+                                     "What they sent.", 0},
+    [FIGURE_CACHE_SIZE] = {"cache_size", "cache_size_bytes", "The cap on the cache.", 0},
+    [FIGURE_CACHE_BYTES] = {"cache_bytes", "cache_bytes", "What the cache holds.", 0},
+    [FIGURE_CACHE_PAGED_BYTES] = {"cache_paged_bytes", "cache_paged_bytes",
+                                  "The size of the runs that are fetched by the shard.", 0},
+    [FIGURE_CACHE_HITS] = {"cache_hits", "cache_hits_total",
+                           "Reads of such runs that the cache could serve.", 0},
+    [FIGURE_CACHE_MISSES] = {"cache_misses", "cache_misses_total", "Reads that needed the bucket.",
+                             0},
+    [FIGURE_CACHE_EVICTED_BYTES] = {"cache_evicted_bytes", "cache_evicted_bytes_total",
+                                    "What has left the cache to make room.", 0},
+};
+
 const struct figure user_figures[USER_FIGURES] = {
     [FIGURE_USER_WRITERS] = {"your_writers", "user_writers",
                              "Files that the user has open for writing.", 0},
@@ -150,6 +173,29 @@ void figures_of_mount(struct mount *mount, const struct dictionary_list *readabl
     values[FIGURE_RSS_BYTES] = machine_resident_bytes();
     values[FIGURE_THREADS] = mount->options->threads;
     values[FIGURE_NODE_BYTES] = mount->nodes.bytes;
+}
+
+size_t figures_of_bucket(struct mount *mount, uint64_t values[BUCKET_FIGURES])
+{
+    struct store *store = mount->engine->store;
+
+    if (!store->ops->traffic)
+        return 0;
+
+    struct store_traffic traffic = store->ops->traffic(store);
+
+    values[FIGURE_SYNCED_TIME] = traffic.synced_time;
+    values[FIGURE_BUCKET_REQUESTS] = traffic.requests;
+    values[FIGURE_BUCKET_RETRIES] = traffic.retries;
+    values[FIGURE_BUCKET_READ_BYTES] = traffic.read_bytes;
+    values[FIGURE_BUCKET_WRITTEN_BYTES] = traffic.written_bytes;
+    values[FIGURE_CACHE_SIZE] = traffic.cache_size;
+    values[FIGURE_CACHE_BYTES] = traffic.cache_bytes;
+    values[FIGURE_CACHE_PAGED_BYTES] = traffic.paged_bytes;
+    values[FIGURE_CACHE_HITS] = traffic.cache_hits;
+    values[FIGURE_CACHE_MISSES] = traffic.cache_misses;
+    values[FIGURE_CACHE_EVICTED_BYTES] = traffic.cache_evicted_bytes;
+    return BUCKET_FIGURES;
 }
 
 void figures_of_user(const struct usage *usage, uint64_t values[USER_FIGURES])

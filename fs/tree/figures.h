@@ -55,6 +55,21 @@ enum mount_figure {
     MOUNT_FIGURES,
 };
 
+enum bucket_figure {
+    FIGURE_SYNCED_TIME,
+    FIGURE_BUCKET_REQUESTS,
+    FIGURE_BUCKET_RETRIES,
+    FIGURE_BUCKET_READ_BYTES,
+    FIGURE_BUCKET_WRITTEN_BYTES,
+    FIGURE_CACHE_SIZE,
+    FIGURE_CACHE_BYTES,
+    FIGURE_CACHE_PAGED_BYTES,
+    FIGURE_CACHE_HITS,
+    FIGURE_CACHE_MISSES,
+    FIGURE_CACHE_EVICTED_BYTES,
+    BUCKET_FIGURES,
+};
+
 enum user_figure {
     FIGURE_USER_WRITERS,
     FIGURE_USER_NAMES,
@@ -62,13 +77,16 @@ enum user_figure {
     USER_FIGURES,
 };
 
-extern const struct figure user_figures[USER_FIGURES];
+extern const struct figure user_figures[USER_FIGURES], bucket_figures[BUCKET_FIGURES];
 extern const struct figure dictionary_figures[DICTIONARY_FIGURES], mount_figures[MOUNT_FIGURES];
 
 void figures_of_dictionary(const struct dictionary_state *state,
                            uint64_t values[DICTIONARY_FIGURES]);
 void figures_of_mount(struct mount *mount, const struct dictionary_list *readable,
                       uint64_t values[MOUNT_FIGURES]);
+
+/* Returns how many there are: none unless the store is in a bucket. */
+size_t figures_of_bucket(struct mount *mount, uint64_t values[BUCKET_FIGURES]);
 
 void figures_of_user(const struct usage *usage, uint64_t values[USER_FIGURES]);
 

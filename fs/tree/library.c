@@ -74,7 +74,11 @@ static int describe(struct version_reader *reader, struct share_header header, s
 
     reader->size = reader->description.size;
     for (size_t i = 0; i < reader->count; i++) {
-        if (stored_image_sharing(image_at(reader, i)).mappable) {
+        struct image_sharing sharing = stored_image_sharing(image_at(reader, i));
+
+        if (sharing.is_paged) {
+            entries_of(reader)[i].offset = SHARE_PAGED;
+        } else if (sharing.mappable) {
             reader->mappable++;
         } else {
             entries_of(reader)[i].offset = reader->size;
@@ -245,7 +249,7 @@ static int library_lookup(struct request *request, struct node *folder, const ch
         entry->node = nodes_find(nodes, sockets, name);
         nodes_unref(nodes, sockets, 1);
     }
-    return 0;
+    return entry->node ? 0 : paged_image_enter(request, folder, name, entry);
 }
 
 const struct kind library_kind = {

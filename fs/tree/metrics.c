@@ -48,6 +48,17 @@ static void put_line(const struct figure *figure, struct span label, uint64_t va
     figure_put(figure, value, out);
 }
 
+static void put_unlabelled(const struct figure *figures, const uint64_t *values, size_t count,
+                           struct buffer *out)
+{
+    for (size_t f = 0; f < count; f++) {
+        if (!figures[f].metric)
+            continue;
+        put_heading(&figures[f], out);
+        put_line(&figures[f], SPAN(""), values[f], out);
+    }
+}
+
 static int put_dictionaries(const struct dictionary_list *readable, struct buffer *out)
 {
     CLEANUP(freep) struct sample *samples = calloc(readable->count, sizeof(*samples));
@@ -100,17 +111,14 @@ static int put_users(const struct request *request, struct buffer *out)
 static int render(struct request *request, UNUSED struct node *node, struct buffer *out)
 {
     CLEANUP(dictionary_list_free) struct dictionary_list readable = {0};
-    uint64_t values[MOUNT_FIGURES];
+    uint64_t values[MOUNT_FIGURES], of_bucket[BUCKET_FIGURES];
     int r = list_readable(&readable, request);
 
     if (r < 0)
         return r;
     figures_of_mount(request->mount, &readable, values);
-    for (size_t f = 0; f < MOUNT_FIGURES; f++)
-        if (mount_figures[f].metric) {
-            put_heading(&mount_figures[f], out);
-            put_line(&mount_figures[f], SPAN(""), values[f], out);
-        }
+    put_unlabelled(mount_figures, values, MOUNT_FIGURES, out);
+    put_unlabelled(bucket_figures, of_bucket, figures_of_bucket(request->mount, of_bucket), out);
     r = put_users(request, out);
     return r == 0 && readable.count ? put_dictionaries(&readable, out) : r;
 }

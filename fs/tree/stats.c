@@ -41,10 +41,11 @@ static int render_mount(struct request *request, UNUSED struct node *node, struc
     put_lines(mount_figures, values, MOUNT_FIGURES, out);
 
     struct usage usage = quotas_usage(&request->mount->quotas, request->user);
-    uint64_t of_user[USER_FIGURES];
+    uint64_t of_user[USER_FIGURES], of_bucket[BUCKET_FIGURES];
 
     figures_of_user(&usage, of_user);
     put_lines(user_figures, of_user, USER_FIGURES, out);
+    put_lines(bucket_figures, of_bucket, figures_of_bucket(request->mount, of_bucket), out);
     return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 
 struct pending_closes {
     pthread_mutex_t lock;

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "dict/base/buffer.h"
-#include "fs/base/link.h"
+#include "dict/base/link.h"
 #include "fs/base/quota.h"
 #include "fs/fuse/request.h"
 #include "fs/upload/last_close.h"

@@ -46,10 +46,10 @@ static int parse(struct reader *reader, const struct file_table *table, struct c
 {
     const struct join *join = join_of(reader);
     const struct plan *plan = &join->plan;
+    size_t keys = runs_batch_keys(join->version->runs, join->version->run_count);
 
     if (!chunk->work)
-        chunk->work =
-            lookups_new(plan, table, MIN(chunk->output_most / BYTES_PER_LOOKUP, SEARCH_KEYS));
+        chunk->work = lookups_new(plan, table, MIN(chunk->output_most / BYTES_PER_LOOKUP, keys));
 
     struct lookups *lookups = chunk->work;
 

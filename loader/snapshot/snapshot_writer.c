@@ -4,6 +4,9 @@
  */
 #include "loader/snapshot/snapshot.h"
 
+/* Of a paged image. */
+#define FETCHED_AT_ONCE (32 * SNAPSHOT_BLOCK)
+
 /* An image that has bytes in the file. */
 struct section {
     struct snapshot_entry entry;
@@ -182,18 +185,26 @@ static int verify_piece(struct section *section, struct span *piece, struct erro
     struct span shard = run_entry(section->run, index).bytes;
 
     *piece = span_between(piece->data, shard.data + shard.size);
-    if (piece->data == shard.data)
+    if (piece->data == shard.data && !image_is_paged(section->image))
         return run_whole_shard(section->run, index, &verified, error);
     return run_shard(section->run, index, &verified, error);
 }
 
-static struct span attachment_checksum(struct section *section)
+static int work_out_checksum(struct section *section, struct error *error)
 {
-    if (!section->has_checksum)
-        store64(section->checksum,
-                snapshot_blocks_checksum(section->entry.offset, image_bytes(section->image)));
+    uint64_t checksum = section->entry.offset;
+
+    for (size_t at = 0; at < section->image->size; at += FETCHED_AT_ONCE) {
+        struct span rest = span_from(image_bytes(section->image), at);
+
+        if (image_fetch(section->image, at, FETCHED_AT_ONCE, error) < 0)
+            return -EIO;
+        rest.size = MIN(rest.size, FETCHED_AT_ONCE);
+        checksum = snapshot_blocks_checksum(checksum, rest);
+    }
+    store64(section->checksum, checksum);
     section->has_checksum = true;
-    return (struct span){section->checksum, sizeof(section->checksum)};
+    return 0;
 }
 
 static struct span padding_at(uint64_t offset)
@@ -222,11 +233,16 @@ static int piece_at(struct snapshot_writer *writer, uint64_t offset, size_t want
 
     if (within < size) {
         *piece = span_from(image_bytes(section->image), within);
+        if (image_fetch(section->image, within, roundup(within + wanted, FETCHED_AT_ONCE) - within,
+                        error) < 0)
+            return -EIO;
         if (section->run)
             return verify_piece(section, piece, error);
         image_read_ahead(section->image, (struct span){piece->data, MIN(piece->size, wanted)});
     } else if (!section->run && within < size + sizeof(section->checksum)) {
-        *piece = span_from(attachment_checksum(section), within - size);
+        *piece =
+            span_from((struct span){section->checksum, sizeof(section->checksum)}, within - size);
+        return section->has_checksum ? 0 : work_out_checksum(section, error);
     } else {
         *piece = padding_at(offset);
     }

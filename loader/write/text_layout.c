@@ -81,7 +81,9 @@ static int list_owners(struct job *job, struct error *error)
         return error_memory(error);
     for (size_t i = 0; i < layout->count; i++) {
         struct shard_text *text = &layout->shards[i];
-        int r = run_shard(job->version->runs[text->run], text->shard, &job->owners[i].shard, error);
+        struct run *run = job->version->runs[text->run];
+        int r = run_fetch_ahead(run, text->shard, error)
+                    ?: run_shard(run, text->shard, &job->owners[i].shard, error);
 
         if (r < 0)
             return r;

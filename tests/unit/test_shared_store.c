@@ -81,7 +81,7 @@ static int shared_open(UNUSED const struct store_options *options, struct store 
                        struct error *error)
 {
     static const struct store_ops ops = {shared_list, shared_commit, shared_check_room,
-                                         shared_close};
+                                         .close = shared_close};
     struct host *host = calloc(1, sizeof(*host));
 
     if (!host)

@@ -174,8 +174,9 @@ static void assert_reported_as_newer(struct fixture *fixture, const char *settin
     for (size_t i = 0; i < version->image_count; i++)
         version->images[i] =
             (struct attachment){i ? kind : MANIFEST_RUN, image_ref(known->images[0].image)};
-    assert_done(store->ops->commit(store, 1, &(struct store_change){0, newer}, 1, &fixture->error),
-                fixture->error);
+    assert_done(
+        store->ops->commit(store, 1, &(struct store_change){.manifest = newer}, 1, &fixture->error),
+        fixture->error);
     manifest_unref(newer);
 
     PLAY(fixture, ADD("b", 0, 3, 5), RENAME("a", "c"));

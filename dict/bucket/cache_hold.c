@@ -1,0 +1,121 @@
+/* Keeping files, or their ends, from eviction. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "dict/bucket/cache_private.h"
+
+/* Held files leave a sixteenth of the cache, and at least this, for paging and for uploads. */
+#define LEAST_UNRESERVED (8 * MIB)
+
+void cache_pin(struct cache_file *file, size_t first)
+{
+    HOLD(&file->cache->lock);
+
+    if (first >= file->pinned_from || !file->link.next)
+        return;
+    file->pinned_from = first;
+    if (!file->is_held)
+        blocks_reserve(file, first);
+}
+
+static uint64_t shortfall_of(const struct cache_file *file)
+{
+    const struct cache *cache = file->cache;
+    uint64_t wanted =
+        cache->reserved - file->reserved + file->size + MAX(cache->size / 16, LEAST_UNRESERVED);
+
+    return file->is_held ? 0 : wanted - MIN(wanted, cache->size);
+}
+
+uint64_t cache_shortfall(struct cache_file *file)
+{
+    HOLD(&file->cache->lock);
+
+    return shortfall_of(file);
+}
+
+bool cache_hold(struct cache_file *file)
+{
+    HOLD(&file->cache->lock);
+
+    if (!file->is_held && file->link.next && shortfall_of(file) == 0) {
+        file->is_held = true;
+        blocks_reserve(file, 0);
+    }
+    return file->is_held;
+}
+
+bool cache_is_held(struct cache_file *file)
+{
+    HOLD(&file->cache->lock);
+
+    return file->is_held;
+}
+
+bool cache_is_complete(struct cache_file *file)
+{
+    HOLD(&file->cache->lock);
+
+    return file->link.next && file->present == block_count(file);
+}
+
+bool cache_make_whole(struct cache_file *file)
+{
+    HOLD(&file->cache->lock);
+
+    if (!file->is_whole && file->is_held && file->present == block_count(file)) {
+        window_set((struct stretch){file, 0, .end = block_count(file)}, true);
+
+        /* Its one mapping is not the windows' to close, so it does not count among them. */
+        file->cache->edges -= file->edges;
+        file->is_whole = true;
+    }
+    return file->is_whole;
+}
+
+void file_end_holding(struct cache_file *file)
+{
+    if (file->is_whole)
+        file->cache->edges += file->edges;
+    file->is_held = file->is_whole = false;
+    blocks_drop((struct stretch){file, 0, .end = block_count(file)});
+    blocks_reserve(file, block_count(file));
+}
+
+int cache_share(struct cache_file *file, struct error *error)
+{
+    HOLD(&file->cache->lock);
+
+    if (!file->is_whole)
+        return error_set(error, -ESTALE, "a run has left the cache");
+    return cache_open_file(file, O_RDONLY, error);
+}
+
+int cache_let_go(struct cache_file *file, struct error *error)
+{
+    HOLD(&file->cache->lock);
+
+    if (!file->is_whole)
+        return 0;
+    file_end_holding(file);
+    file_remove(file);
+
+    int fd = file_create(file, error);
+
+    if (fd < 0) {
+        mapping_blank(&file->mapping);
+        return fd;
+    }
+    mapping_replace(&file->mapping, fd);
+    return close(fd);
+}
+
+uint64_t cache_paged_bytes(struct cache *cache)
+{
+    HOLD(&cache->lock);
+    uint64_t bytes = 0;
+
+    FOR_EACH (struct cache_file, file, &cache->files)
+        bytes += file->is_mapped && !file->is_whole ? file->size : 0;
+    return bytes;
+}
