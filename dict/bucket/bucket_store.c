@@ -78,7 +78,7 @@ static void bucket_close(struct store *store)
     interrupt(store);
     ticker_stop(&bucket->leaser);
     ticker_stop(&bucket->janitor);
-    bucket->objects.cache.keeps_files = true;
+    bucket->objects.keep_files = true;
     entries_free(&bucket->unfinished);
     entries_free(&bucket->table);
     head_free(&bucket->remote.head);
@@ -155,7 +155,7 @@ static int start(struct bucket *bucket, const char *address, struct error *error
         error_prefix(error, r, "starting with what is cached: ");
         bucket->report(error->message);
     }
-    objects->cache.keeps_files = false;
+    objects->keep_files = false;
     cache_trim(&objects->cache);
     return options->poll > 0 ? start_threads(bucket, error) : 0;
 }

@@ -18,7 +18,6 @@
 struct cache {
     struct folder folder;
     uint64_t size;
-    _Atomic bool keeps_files; /* of objects that are let go: for the next mount */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;

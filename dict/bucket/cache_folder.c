@@ -133,9 +133,7 @@ void cache_detach(struct cache_file *file, bool keeps_file)
         pthread_cond_wait(&file->cache->changed, &file->cache->lock);
     if (!file->link.next)
         return;
-
-    /* Others may have mapped a whole file, so no later owner may evict from it. */
-    if (!file->cache->keeps_files && (!keeps_file || file->is_whole))
+    if (!keeps_file)
         file_remove(file);
     file->pinned_from = SIZE_MAX;
     file_end_holding(file);
@@ -272,9 +270,7 @@ int cache_open(struct cache *cache, const char *path, uint64_t size, struct erro
     struct survey survey = {.folder = &cache->folder};
     struct statvfs disk;
 
-    *cache = (struct cache){.keeps_files = true,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .changed = PTHREAD_COND_INITIALIZER};
+    *cache = (struct cache){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     link_init(&cache->files);
     link_init(&cache->by_use);
 

@@ -68,7 +68,8 @@ int head_read(struct span bytes, uint64_t seed, struct head *head, struct error 
         return error_set(error, -EPROTO,
                          "the store has format %" PRIu64 ", and needs a newer dictfs",
                          start.format);
-    if (start.writers <= HEAD_MOST_WRITERS && start.entries <= LIMIT_DICTIONARIES &&
+    if (start.format == HEAD_FORMAT && start.writers <= HEAD_MOST_WRITERS &&
+        start.entries <= LIMIT_DICTIONARIES &&
         words_take(&bytes, &head->fields, sizeof(head->fields)) &&
         take_list(&bytes, start.writers * sizeof(struct head_writer), &head->writers) &&
         take_list(&bytes, start.entries * sizeof(struct head_entry), &head->entries) &&

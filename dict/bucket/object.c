@@ -33,7 +33,7 @@ static void release(struct stored_image *stored)
     if (object->vouched != NEVER_VOUCHED)
         objects->have_litter = true;
     object_upload_abandon(object);
-    cache_detach(&object->file, false);
+    cache_detach(&object->file, objects->keep_files && !object->is_corrupt);
     mapping_close(&object->file.mapping);
 
     HOLD(&objects->lock);
@@ -229,7 +229,8 @@ static int find_or_make(struct objects *objects, struct object_name name, struct
         struct object *known = *link;
 
         if (object_is_spoilt(&known->stored.image)) {
-            cache_detach(&known->file, known->was_cut_off);
+            /* Others may have mapped a whole file, so no later owner may evict from it. */
+            cache_detach(&known->file, known->was_cut_off && !known->file.is_whole);
             *link = known->chain;
         } else if (try_ref(&known->stored.image)) {
             *result = &known->stored.image;
@@ -292,6 +293,7 @@ void objects_init(struct objects *objects, struct budget *size, bool is_read_onl
     objects->images = stored_images(&home_bucket, size, NULL);
     objects->names = (struct image_names){id_of, adopt, &objects->images.factory};
     objects->is_read_only = is_read_only;
+    objects->keep_files = true;
     pthread_mutex_init(&objects->lock, NULL);
     pthread_cond_init(&objects->released, NULL);
 }

@@ -18,6 +18,7 @@ struct objects {
     struct s3 *s3;
     struct cache cache;
     bool is_read_only;
+    _Atomic bool keep_files;  /* of those that are let go, as the store opens or closes */
     _Atomic uint64_t passes;  /* the latest count of the collector's that is known */
     _Atomic bool have_litter; /* one has been sent and then let go unpublished */
 

@@ -11,7 +11,7 @@
 #include "dict/bucket/download.h"
 
 /* A sync that meets damage starts over if the head has moved, or the damage was the cache's. */
-#define MOST_ROUNDS 3
+#define MOST_ROUNDS 5
 
 struct sync {
     struct bucket *bucket;
@@ -105,9 +105,11 @@ static int read_manifests(struct sync *sync, struct error *error)
 
     int r = tolerate(sync, download_images(&sync->bucket->objects, &records, error));
 
+    /* All that the cache has spoilt are found in one round. */
     FOR_EACH_ITEM (struct entry, change, &sync->changes)
-        if (r == 0 && change->record)
-            r = read_manifest(sync, change, error);
+        if (change->record &&
+            (r == 0 || (r == -EIO && object_of(change->record)->file.is_inherited)))
+            r = read_manifest(sync, change, error) ?: r;
     return r;
 }
 

@@ -70,7 +70,8 @@ dictionary's folder. Every command takes *--help* and *--version*.
 	Lists a mount's dictionaries with their rows, memory and last load.
 
 *check*
-	Verifies every checksum in a store, and names each damaged file. It changes
+	Verifies every checksum in a store, which is a folder or
+	s3://_BUCKET_/_PREFIX_, and names each damaged file. It changes
 	nothing, so a daemon may be serving the store.
 
 # FILES

@@ -17,6 +17,10 @@ Without a _STORE_ the dictionaries last until the unmount. With one, a folder
 that dictfs makes and keeps to itself, each change is on the disk before it is
 acknowledged.
 
+A _STORE_ of s3://_BUCKET_/_PREFIX_ is shared by all hosts that mount it. The
+endpoint, region and credentials come from the usual *AWS\_\** variables and
+files.
+
 The command returns once the mount answers. *fusermount3 -u* or SIGTERM stops
 the daemon.
 
@@ -74,6 +78,24 @@ G or T. Memory means RAM, or the cgroup's limit if that is less.
 *no_proc*
 	Do not inspect writers through /proc.
 
+These are for a store in a bucket:
+
+*cache=*_DIR_, *cache_size=*_SIZE_
+	Where its data is kept on this host (under /var/cache or ~/.cache), and how
+	much (half of the free space). What does not fit is fetched as keys ask.
+
+*poll=*_SECONDS_
+	How often to look for other hosts' commits. Default 1.
+
+*ro*
+	Change nothing. It needs only the right to read, and query/ still works.
+
+*grace=*_SECONDS_
+	How long replaced data stays in the bucket for slow readers. Default 3600.
+
+*bucket_timeout=*_SECONDS_
+	How long a write is tried; a lookup gets a quarter of it. Default 60.
+
 # FILES
 
 A data file copied to the root makes a dictionary named after it. *mkdir*,
@@ -130,7 +152,7 @@ No space left on device
 	*size* is reached, or the disk of the store or the spill files is full.
 
 Input/output error
-	The store is damaged; run *dictctl check*.
+	The bucket is out of reach, or the store is damaged; run *dictctl check*.
 
 Transport endpoint is not connected
 	The daemon was killed. Start it again, which clears the dead mount.

@@ -7,9 +7,9 @@ _dictfs_offer() {
 _dictfs() {
     local word=$2 previous=$3
     local last=${word##*,}
-    local options='allow_other answer_timeout= list_max= max_load_factor= max_threads= no_proc
-        node_cache= old_kernel size= spill= staged_timeout= threads= user_bytes= user_names=
-        user_writers= work_mem='
+    local options='allow_other answer_timeout= bucket_timeout= cache= cache_size= grace= list_max=
+        max_load_factor= max_threads= no_proc node_cache= old_kernel poll= ro size= spill=
+        staged_timeout= threads= user_bytes= user_names= user_writers= work_mem='
 
     if [[ $previous == -o ]]; then
         _dictfs_offer "$options" "$last" "${word%"$last"}"

@@ -9,7 +9,7 @@ foreach source : found.stdout().split()
   fuzzers += executable(
     source.split('.')[0],
     [source, fs_parts.get(source, [])],
-    dependencies: loader,
+    dependencies: [loader, source == 'fuzz_bucket.c' ? bucket : []],
     link_args: '-fsanitize=fuzzer',
   )
 endforeach

@@ -8,8 +8,17 @@
 : "${BATS_TEST_TIMEOUT:=$((DICTFS_SOAK_SECONDS * 2 + 240))}"
 
 load helpers
+load ../s3/server
 
 ROUNDS=$((DICTFS_SOAK_SECONDS < 120 ? 3 : 10))
+
+teardown() {
+    local status=0
+
+    teardown_work || status=1
+    s3_stop
+    return $status
+}
 
 # What the first round may add for good, such as threads' stacks, and what all the others may.
 WARM_UP_KIB=$((24 * 1024)) SLACK_KIB=$((8 * 1024))
@@ -119,4 +128,18 @@ check_growth() {
 @test "a crowd gets right answers from a daemon that is not root" {
     mount_dictfs_as_user -o list_max=5000
     soak
+}
+
+# The descriptors of its connections come and go, so they are not counted.
+@test "a crowd gets right answers from a bucket with the least cache" {
+    local obstacle
+
+    if obstacle=$(s3_obstacle); then skip "$obstacle"; fi
+    s3_start "$BATS_TEST_TMPDIR/s3"
+    DAEMON_PREFIX=(nsenter --net --target "$S3_NETWORK")
+    descriptors() { find "/proc/$DAEMON/fd" -mindepth 1 -lname '/*' | wc -l; }
+    is_idle() { stat_is "$MNT" work_bytes 0 && stat_is "$MNT" cache_bytes 0 && same "$(descriptors)" "$1"; }
+    mount_dictfs -o list_max=5000,cache=cache,cache_size=16M,grace=4 s3://bucket/soak
+    soak
+    in_network dictctl check s3://bucket/soak
 }

@@ -1,5 +1,6 @@
 # Each name is a program, built from test_NAME.c.
 unit_tests = [
+  'bucket',
   'budget',
   'catalog',
   'coding',
@@ -56,7 +57,7 @@ foreach name : unit_tests
     'test_' + name,
     'test_' + name + '.c',
     c_args: golden,
-    dependencies: [loader, names, cmocka],
+    dependencies: [loader, names, cmocka, name == 'bucket' ? bucket : []],
     link_args: wraps,
   )
   test(name, program, suite: 'unit', timeout: 300)
