@@ -16,7 +16,8 @@ struct entry {
 
 /* How this writer fares against the others. */
 struct contest {
-    unsigned losses; /* in a row */
+    uint64_t dictionary; /* whose commit lost last */
+    unsigned losses;     /* since that one last won */
     uint64_t lost_at;
     uint64_t claim_sequence, claim_lapses; /* of the last claim that was seen */
 };
@@ -27,6 +28,7 @@ struct bucket {
     void (*report)(const char *message); /* or NULL */
     struct objects objects;
     _Atomic uint64_t synced_time;
+    _Atomic bool is_behind; /* the table names what the head may no longer */
     _Atomic bool is_stopping;
 
     /* Held through a sync. It comes before the other locks. */
@@ -92,7 +94,7 @@ int bucket_commit(struct bucket *bucket, uint64_t generation, const struct store
 
 /* contest.c. Call these under `heading`. */
 bool contest_must_wait(struct bucket *bucket);
-void contest_lose(struct bucket *bucket);
+void contest_lose(struct bucket *bucket, uint64_t dictionary);
 
 /* filling.c. Fetches whole what fits of the current versions of some entries. */
 int bucket_fill(struct bucket *bucket, const struct buffer *entries, struct error *error);

@@ -47,6 +47,7 @@ struct cache_file {
     size_t edges;
     uint64_t reserved;
     bool is_mapped, is_held;
+    bool is_lent;          /* an earlier mount shared it, and a program still has it mapped */
     _Atomic bool is_whole; /* held, all present and all open */
 };
 
@@ -65,8 +66,17 @@ void cache_close(struct cache *cache);
 /* Removes the files that nobody has attached. */
 int cache_sweep(struct cache *cache, struct error *error);
 
-/* Evicts what passes the size, which an earlier mount may have set higher. */
+/* Evicts what passes the size, which an earlier mount may have set higher. Hold files first. */
 void cache_trim(struct cache *cache);
+
+/* Evicts half of what it may, for a disk that has filled up before the cache did. */
+void cache_shed(struct cache *cache);
+
+/* What held files leave, for paging and for uploads. */
+static inline uint64_t cache_headroom(const struct cache *cache)
+{
+    return MAX(cache->size / 16, 8 * MIB);
+}
 
 /* A small file beside the objects. Saving is atomic but not durable, and a failure removes it. */
 void cache_save_head(const struct cache *cache, struct span bytes);
@@ -118,7 +128,7 @@ bool cache_make_whole(struct cache_file *file);
 /* A descriptor of a whole file, whose bytes will never go; or -ESTALE. */
 int cache_share(struct cache_file *file, struct error *error);
 
-/* Ends the holding of a whole file. It starts again empty, since others may have mapped it. */
+/* Ends the holding of a file. It starts again empty, since others may have mapped it. */
 int cache_let_go(struct cache_file *file, struct error *error);
 
 /* The bytes of all mapped files that are not whole. */

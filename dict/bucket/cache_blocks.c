@@ -34,7 +34,8 @@ static void touch(struct block *block)
     const struct cache_file *file = block->file;
 
     unlist(block);
-    if (block->state != BLOCK_PRESENT || file->is_held || block->number >= file->pinned_from)
+    if (block->state != BLOCK_PRESENT || file->is_held || file->is_lent ||
+        block->number >= file->pinned_from)
         return;
     link_append(&file->cache->by_use, &block->link);
     file->cache->evictable += block_bytes(block);
@@ -151,6 +152,13 @@ void blocks_evict(struct cache *cache, uint64_t bytes)
         cache->evicted += bytes_of(victims);
         remove_blocks(victims);
     }
+}
+
+void cache_shed(struct cache *cache)
+{
+    HOLD(&cache->lock);
+
+    blocks_evict(cache, room_of(cache) - MIN(cache->used, room_of(cache)) + cache->evictable / 2);
 }
 
 /* Takes a step towards room for `bytes`. Returns false if there is none to take. */

@@ -3,6 +3,7 @@
  * if it has no hole. What a power cut spoils in spite of that fails its reader's own checksum.
  */
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -118,6 +119,7 @@ int cache_attach(struct cache *cache, struct cache_file *file, uint64_t id, uint
 
     if (fd < 0)
         return fd;
+    file->is_lent = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     for (off_t from, to = 0; r == 0 && (from = lseek(fd, to, SEEK_DATA)) >= 0 &&
                              (to = lseek(fd, from, SEEK_HOLE)) > from;)
         r = inherit_blocks(file, (uint64_t)from, (uint64_t)to);
@@ -240,6 +242,9 @@ void cache_trim(struct cache *cache)
 {
     HOLD(&cache->lock);
 
+    FOR_EACH (struct cache_file, file, &cache->files)
+        if (file->is_lent && file->is_mapped && !file->is_held)
+            file_renew(file, &(struct error){""});
     blocks_evict(cache, 0);
 }
 

@@ -1,11 +1,9 @@
 /* Keeping files, or their ends, from eviction. */
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "dict/bucket/cache_private.h"
-
-/* Held files leave a sixteenth of the cache, and at least this, for paging and for uploads. */
-#define LEAST_UNRESERVED (8 * MIB)
 
 void cache_pin(struct cache_file *file, size_t first)
 {
@@ -21,8 +19,7 @@ void cache_pin(struct cache_file *file, size_t first)
 static uint64_t shortfall_of(const struct cache_file *file)
 {
     const struct cache *cache = file->cache;
-    uint64_t wanted =
-        cache->reserved - file->reserved + file->size + MAX(cache->size / 16, LEAST_UNRESERVED);
+    uint64_t wanted = cache->reserved - file->reserved + file->size + cache_headroom(cache);
 
     return file->is_held ? 0 : wanted - MIN(wanted, cache->size);
 }
@@ -77,7 +74,8 @@ void file_end_holding(struct cache_file *file)
 {
     if (file->is_whole)
         file->cache->edges += file->edges;
-    file->is_held = file->is_whole = false;
+    file->is_held = false;
+    file->is_whole = false;
     blocks_drop((struct stretch){file, 0, .end = block_count(file)});
     blocks_reserve(file, block_count(file));
 }
@@ -88,15 +86,18 @@ int cache_share(struct cache_file *file, struct error *error)
 
     if (!file->is_whole)
         return error_set(error, -ESTALE, "a run has left the cache");
-    return cache_open_file(file, O_RDONLY, error);
+
+    int fd = cache_open_file(file, O_RDONLY, error);
+
+    /* The lock lasts as long as any mapping, and tells a later mount not to evict from the file. */
+    if (fd >= 0)
+        flock(fd, LOCK_SH);
+    return fd;
 }
 
-int cache_let_go(struct cache_file *file, struct error *error)
+int file_renew(struct cache_file *file, struct error *error)
 {
-    HOLD(&file->cache->lock);
-
-    if (!file->is_whole)
-        return 0;
+    file->is_lent = false;
     file_end_holding(file);
     file_remove(file);
 
@@ -108,6 +109,15 @@ int cache_let_go(struct cache_file *file, struct error *error)
     }
     mapping_replace(&file->mapping, fd);
     return close(fd);
+}
+
+int cache_let_go(struct cache_file *file, struct error *error)
+{
+    HOLD(&file->cache->lock);
+
+    while (file->coming > 0)
+        pthread_cond_wait(&file->cache->changed, &file->cache->lock);
+    return file->is_held ? file_renew(file, error) : 0;
 }
 
 uint64_t cache_paged_bytes(struct cache *cache)

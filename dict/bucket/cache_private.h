@@ -47,6 +47,9 @@ void blocks_evict(struct cache *cache, uint64_t bytes);
 /* Drops all its blocks, and with them any claim to be held. */
 void file_end_holding(struct cache_file *file);
 
+/* Puts a new, empty file in the place of a mapped one. */
+int file_renew(struct cache_file *file, struct error *error);
+
 /* Opens the file, which is made if need be, and gives it its size. Returns a descriptor. */
 int file_create(const struct cache_file *file, struct error *error);
 void file_remove(const struct cache_file *file);

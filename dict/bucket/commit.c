@@ -59,12 +59,27 @@ static bool still_applies(const struct commit *commit, const struct store_change
     return entry->manifest == change->base && is_as_in_head(commit->bucket, entry);
 }
 
-static int check_overtaken(const struct commit *commit)
+static uint64_t subject_of(const struct store_change *change)
+{
+    return change->manifest ? change->manifest->id : change->dropped;
+}
+
+/* The first change that does not, or NULL. */
+static const struct store_change *find_overtaken(const struct commit *commit)
 {
     for (size_t i = 0; i < commit->count; i++)
         if (!still_applies(commit, &commit->changes[i]))
-            return STORE_OVERTAKEN;
-    return 0;
+            return &commit->changes[i];
+    return NULL;
+}
+
+/* A commit to another dictionary does not use up the turn that this host has asked for. */
+static bool ends_contest(const struct commit *commit)
+{
+    for (size_t i = 0; i < commit->count; i++)
+        if (subject_of(&commit->changes[i]) == commit->bucket->contest.dictionary)
+            return true;
+    return false;
 }
 
 static int name_new_images(struct commit *commit, const struct manifest *manifest,
@@ -159,7 +174,8 @@ static int try_head(const struct commit *commit, struct error *error)
                  (struct head_entry){entry->dictionary, entry->record ? object_name(entry->record)
                                                                       : (struct object_name){0}});
     next.fields.is_untidy = true;
-    next.fields.claimant = 0;
+    if (next.fields.claimant != remote->writer || ends_contest(commit))
+        next.fields.claimant = 0;
     r = remote_swap(remote, &next, error);
     return r == REMOTE_MOVED ? AGAIN : r;
 }
@@ -172,9 +188,13 @@ static int replace_head(struct commit *commit, struct error *error)
     int r = AGAIN;
 
     for (unsigned tries = 0; r == AGAIN; tries++) {
+        const struct store_change *overtaken = find_overtaken(commit);
+
         bucket->objects.passes = bucket->remote.head.fields.passes;
-        if (check_overtaken(commit) != 0)
+        if (overtaken) {
+            contest_lose(bucket, subject_of(overtaken));
             return STORE_OVERTAKEN;
+        }
         if (clock_now() > deadline)
             return error_set(error, -EIO, "nothing was changed: other hosts kept %s too busy",
                              bucket_name(bucket));
@@ -186,7 +206,7 @@ static int replace_head(struct commit *commit, struct error *error)
         r = commit->entries.size > 0 ? 0 : send_objects(commit, error);
         r = r ?: try_head(commit, error);
         if (r == AGAIN && ++commit->races_lost > 1)
-            contest_lose(bucket);
+            contest_lose(bucket, subject_of(commit->changes));
     }
     return r;
 }
@@ -203,13 +223,12 @@ int bucket_commit(struct bucket *bucket, uint64_t generation, const struct store
     if (r == 0 && remote->head.fields.sequence == 0)
         r = remote_refresh(remote, error);
     r = r ?: remote_probe(remote, error) ?: replace_head(&commit, error);
-    if (r == STORE_OVERTAKEN)
-        contest_lose(bucket);
     if (r != 0)
         return r;
     FOR_EACH_ITEM (struct image *, image, &commit.images)
         object_of(*image)->vouched = NEVER_VOUCHED;
-    bucket->contest.losses = 0;
+    if (ends_contest(&commit))
+        bucket->contest.losses = 0;
     bucket_table_apply(bucket, &commit.entries, false);
     return 0;
 }

@@ -47,7 +47,7 @@ static int try_claim(struct bucket *bucket, uint64_t duration)
     return remote_swap(&bucket->remote, &next, &ignored);
 }
 
-void contest_lose(struct bucket *bucket)
+void contest_lose(struct bucket *bucket, uint64_t dictionary)
 {
     struct contest *contest = &bucket->contest;
     uint64_t now = clock_now(), last_try = now - contest->lost_at;
@@ -55,6 +55,7 @@ void contest_lose(struct bucket *bucket)
 
     contest->losses = last_try > LONGEST_TRY ? 1 : contest->losses + 1;
     contest->lost_at = now;
+    contest->dictionary = dictionary;
     for (unsigned i = 0; contest->losses >= LOSSES_BEFORE_CLAIM && i < MOST_TRIES; i++)
         if (try_claim(bucket, duration) != REMOTE_MOVED)
             break;

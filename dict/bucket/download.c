@@ -194,7 +194,14 @@ int download(struct objects *objects, struct buffer *wanted, bool is_patient, st
 
     while ((r == 0 || r == -EBADMSG) && next < end) {
         next = take_round(next, end, blocks, &round);
-        r = download_round(objects, &round, is_patient, error) ?: r;
+
+        int outcome = download_round(objects, &round, is_patient, error);
+
+        if (outcome == -ENOSPC) {
+            cache_shed(&objects->cache);
+            outcome = download_round(objects, &round, is_patient, error);
+        }
+        r = outcome ?: r;
     }
     return r;
 }

@@ -26,7 +26,7 @@ static int list_spare(struct bucket *bucket, const struct buffer *entries, struc
         return r;
     FOR_EACH_ITEM (struct entry, entry, &table)
         FOR_EACH_IMAGE (at, entry->manifest, 1, entry->manifest->count)
-            if (object_of(at->image)->file.is_whole &&
+            if (cache_is_held(&object_of(at->image)->file) &&
                 !ids_have(&current, object_name(at->image).id))
                 images_add(spare, at->image);
     return images_sort(spare, error);
@@ -71,5 +71,11 @@ int bucket_fill(struct bucket *bucket, const struct buffer *entries, struct erro
         if (r == 0 && (r = make_way(&object_of(*image)->file, &spare, error)) == 0)
             cache_hold(&object_of(*image)->file);
     }
-    return r < 0 ? r : download_images(&bucket->objects, &wanted, error);
+    r = r ?: download_images(&bucket->objects, &wanted, error);
+
+    /* The disk has less room than the cache, so what has not fitted is paged. */
+    FOR_EACH_ITEM (struct image *, image, &wanted)
+        if (r == -ENOSPC && image_is_paged(*image))
+            object_let_go(object_of(*image), &(struct error){""});
+    return r;
 }

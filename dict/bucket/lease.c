@@ -22,7 +22,7 @@ int lease_renew(struct bucket *bucket, struct error *error)
 
     objects_list_ids(&bucket->objects, &held);
 
-    int r = bucket_table_ids(bucket, &named, error);
+    int r = bucket->is_behind ? 0 : bucket_table_ids(bucket, &named, error);
 
     words_put(&lease, &end, sizeof(end));
     FOR_EACH_ITEM (uint64_t, id, &held)

@@ -32,7 +32,7 @@ static inline size_t list_place(const struct buffer *list, uint64_t id, size_t s
     for (size_t high = list->size / size; low < high;) {
         size_t middle = (low + high) / 2;
 
-        if (compare_by_id(list->data + middle * size, &id) < 0)
+        if (compare_by_id(buffer_span(list).data + middle * size, &id) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -45,7 +45,8 @@ static inline void *list_find(const struct buffer *list, uint64_t id, size_t siz
 {
     size_t at = list_place(list, id, size);
 
-    return at < list->size && compare_by_id(list->data + at, &id) == 0 ? list->data + at : NULL;
+    return at < list->size && compare_by_id(buffer_span(list).data + at, &id) == 0 ? list->data + at
+                                                                                   : NULL;
 }
 
 /* Adds an item, or overwrites the one with its id. */

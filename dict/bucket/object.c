@@ -92,7 +92,10 @@ static int fetch(struct stored_image *stored, const struct span *parts, size_t c
 
         LIST_ADD(&wanted, stretch);
     }
-    return download(objects_of(object), &wanted, false, error) < 0 ? -EIO : check(stored, error);
+
+    int r = download(objects_of(object), &wanted, false, error);
+
+    return r < 0 ? -EIO : check(stored, error);
 }
 
 static bool supply(struct mapping *mapping, size_t offset)
@@ -113,7 +116,10 @@ static void pin(struct stored_image *stored, size_t offset)
 
 static void start_paging(struct object *object)
 {
-    object->stored.image.window = MIN(object->file.cache->size / WINDOWS_IN_CACHE, LARGEST_WINDOW);
+    const struct cache *cache = object->file.cache;
+
+    object->stored.image.window =
+        MIN(MIN(cache->size / WINDOWS_IN_CACHE, cache_headroom(cache) / 2), LARGEST_WINDOW);
 }
 
 int object_map(struct object *object, struct error *error)

@@ -21,7 +21,10 @@ static void reading_free(struct reading *reading)
 static int verify_head(struct s3_request *request, struct error *error)
 {
     struct reading *reading = CONTAINER_OF(request, struct reading, request);
-    const struct head_fields *known = &reading->remote->head.fields, *read = &reading->head.fields;
+    const struct remote *remote = reading->remote;
+    const struct head_fields *read = &reading->head.fields, *known = remote->head.fields.sequence
+                                                                         ? &remote->head.fields
+                                                                         : &remote->floor;
     int r = head_read(buffer_span(&request->reply), 0, &reading->head, error);
 
     if (r < 0)
@@ -55,7 +58,7 @@ static int read_head(struct remote *remote, bool for_writer, struct error *error
         return error_set(error, -ENOENT, "there is no store at %s: %s", s3_config(remote->s3)->name,
                          remote->head.fields.sequence > 0
                              ? "its head has been removed"
-                             : "check the prefix, or mount it once without -o ro to make one");
+                             : "it has no head. Check the prefix, or mount it once without -o ro");
     if (s3_succeeded(&reading.request))
         take_head(remote, &reading.head, reading.request.etag);
     return r;

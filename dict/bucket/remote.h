@@ -9,6 +9,7 @@ struct remote {
 
     struct head head; /* its sequence is 0 until one is read. It never goes back. */
     struct s3_etag etag;
+    struct head_fields floor; /* until then, those of a head that the cache had; or zeros */
 
     bool is_probed;
     bool wants_bare_etags; /* the server takes an ETag in If-Match only without its quotes */

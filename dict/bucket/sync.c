@@ -156,7 +156,10 @@ static int fetch_images(struct sync *sync, struct error *error)
     if (r == 0)
         r = images_sort(&tiny, error)
                 ?: tolerate(sync, download_images(&bucket->objects, &tiny, error));
-    return r < 0 ? r : tolerate(sync, bucket_fill(bucket, &sync->changes, error));
+    if (r < 0)
+        return r;
+    r = bucket_fill(bucket, &sync->changes, error);
+    return r == -ENOSPC ? 0 : tolerate(sync, r);
 }
 
 static const char *first_failure(const struct manifest *manifest)
@@ -191,6 +194,8 @@ static int prepare(struct sync *sync, struct error *error)
 {
     int r = list_changes(sync, error);
 
+    if (!sync->is_offline)
+        sync->bucket->is_behind = sync->changes.size > 0;
     if (r < 0 || (sync->changes.size == 0 && sync->bucket->generation > 0))
         return r;
     qsort(LIST_ITEMS(struct entry, &sync->changes), LIST_COUNT(struct entry, &sync->changes),
@@ -248,6 +253,8 @@ static int look(struct sync *sync, int *looked, struct error *why, struct error 
     if (is_first &&
         (*looked != -EHOSTUNREACH || bucket_table_load_saved(bucket, &sync->head, error) < 0))
         return error_set(error, *looked, "%s", why->message);
+    if (is_first)
+        remote->floor = sync->head.fields;
     FOR_EACH_ITEM (struct entry, entry, &sync->table)
         head_set(&sync->head, (struct head_entry){entry->dictionary, object_name(entry->record)});
     return sync->head.entries.failed ? error_memory(error) : 0;
@@ -291,6 +298,7 @@ static int make_round(struct bucket *bucket, bool is_last, struct error *error)
             sync.changes = (struct buffer){0};
         } else {
             bucket->synced_time = started;
+            bucket->is_behind = false;
         }
     }
     return looked < 0 && r != -EAGAIN ? error_set(error, looked, "%s", why.message) : r;

@@ -55,5 +55,8 @@ int catalog_drop(struct catalog *catalog, struct dictionary *dictionary, struct 
 int catalog_rename(struct catalog *catalog, struct dictionary *dictionary, const char *name,
                    bool replace, struct error *error);
 
+/* As for chown, a field of -1 stays as it is: another host may be changing that one. */
+#define ACCESS_UNCHANGED ((struct access){(uid_t)-1, (gid_t)-1, (mode_t)-1})
+
 int catalog_set_access(struct catalog *catalog, struct dictionary *dictionary, struct access access,
                        struct error *error);

@@ -188,6 +188,8 @@ static int work_out(struct commit *commit, struct version *current, struct error
     if (r < 0)
         return r;
     count(commit);
+    if (commit->only_adds && commit->overlay.tally.added != commit->overlay.tally.keys)
+        return error_set(error, -EEXIST, "another writer has created it");
     if (batch_change(commit->batch) == CHANGE_REPLACE)
         batch_release_records(commit->batch);
     r = commit->approve ? commit->approve(commit, error) : 0;

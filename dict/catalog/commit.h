@@ -26,6 +26,7 @@ struct commit {
     uint64_t started;            /* clock_now() when the load began */
     uint64_t skipped;
     bool single_key; /* a write to one key, rather than a file */
+    bool only_adds;  /* it fails with -EEXIST if the dictionary has one of its keys */
 
     /* Sees `figures` before anything is published, and may refuse the commit. May be NULL. */
     int (*approve)(const struct commit *commit, struct error *error);

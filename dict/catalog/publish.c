@@ -106,7 +106,12 @@ static int plan_access(UNUSED const struct catalog *catalog, struct publication 
 
     if (!next)
         return error_memory(publication->error);
-    next->access = publication->access;
+    if (publication->access.owner != ACCESS_UNCHANGED.owner)
+        next->access.owner = publication->access.owner;
+    if (publication->access.group != ACCESS_UNCHANGED.group)
+        next->access.group = publication->access.group;
+    if (publication->access.mode != ACCESS_UNCHANGED.mode)
+        next->access.mode = publication->access.mode;
     return 0;
 }
 

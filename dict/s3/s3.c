@@ -244,7 +244,8 @@ static void admit(struct errand *errand, struct transfer *transfer)
 {
     struct s3 *s3 = errand->s3;
 
-    *transfer = (struct transfer){*errand->waiting++, &s3->config, .traffic = &s3->traffic};
+    *transfer = (struct transfer){*errand->waiting++, &s3->config, &s3->traffic,
+                                  .server_is_known = s3->has_answered};
     errand->waiting_count--;
     errand->active_count++;
     set_deadline(s3, transfer);

@@ -30,7 +30,6 @@ struct s3_request {
     struct s3_key key; /* after the prefix; empty to ask the bucket itself */
     const char *query; /* sorted by name and escaped, as a signature needs it */
     const char *if_match, *if_none_match;
-    bool is_patient; /* a read that waits as long as a write would */
 
     /* The body. With `read`, only its size counts, and that function gives its bytes. */
     struct span body;
@@ -47,6 +46,8 @@ struct s3_request {
 
     /* Sees a successful reply. Like `receive`, it may fail with -EBADMSG to have it asked again. */
     int (*verify)(struct s3_request *request, struct error *error);
+
+    bool is_patient; /* a read that waits as long as a write would */
 
     /* The outcome. */
     int result;

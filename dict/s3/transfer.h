@@ -9,7 +9,8 @@ struct transfer {
     struct s3_request *request; /* NULL while the place is free */
     const struct s3_config *config;
     struct s3_traffic *traffic;
-    char digest[32]; /* of the body: MD5 in base64 */
+    bool server_is_known; /* it has answered before */
+    char digest[32];      /* of the body: MD5 in base64 */
 
     /* Of all its tries. */
     uint64_t due, deadline;

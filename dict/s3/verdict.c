@@ -67,9 +67,11 @@ static int judge_silence(struct transfer *transfer, CURLcode code)
                          "cannot trust %s: %s. Set AWS_CA_BUNDLE to the certificate of its "
                          "authority",
                          endpoint, cause);
-    error_set(&transfer->error, -EHOSTUNREACH,
-              "cannot reach %s: %s. " CHECK_ENDPOINT ", and that the server is up", endpoint,
-              cause);
+    error_set(&transfer->error, -EHOSTUNREACH, "cannot reach %s: %s. %s", endpoint, cause,
+              code == CURLE_OPERATION_TIMEDOUT  ? "If the server is only slow, raise bucket_timeout"
+              : transfer->server_is_known       ? "Check the server and the network"
+              : code == CURLE_SSL_CONNECT_ERROR ? "If it has no TLS, write its address with http://"
+                                                : CHECK_ENDPOINT ", and that the server is up");
     return TRANSFER_UNLUCKY;
 }
 

@@ -23,15 +23,23 @@ void report(const char *message)
         fprintf(stderr, "dictfs: %s\n", text);
 }
 
+/* libfuse writes some lines in several calls. */
 PRINTF(2, 0)
 static void report_for_libfuse(UNUSED enum fuse_log_level level, const char *format,
                                va_list arguments)
 {
-    struct error error;
+    static _Thread_local struct error line;
+    size_t begun = strlen(line.message);
 
-    vsnprintf(error.message, sizeof(error.message), format, arguments);
-    error.message[strcspn(error.message, "\n")] = '\0';
-    report(error.message);
+    vsnprintf(line.message + begun, sizeof(line.message) - begun, format, arguments);
+
+    size_t size = strcspn(line.message, "\n");
+
+    if (!line.message[size] && size + 1 < sizeof(line.message))
+        return;
+    line.message[size] = '\0';
+    report(line.message);
+    line.message[0] = '\0';
 }
 
 void report_to_stderr(void)

@@ -14,6 +14,17 @@
 #include "fs/daemon/storage.h"
 #include "fs/tree/kinds.h"
 
+/* A process serves one mount. */
+static struct mount *reporting_mount;
+
+/* A host that has fallen behind looks no different, so its users need to be able to find out. */
+static void report_and_log(const char *message)
+{
+    report(message);
+    log_event((struct log_source){reporting_mount, NULL, reporting_mount->owner, true}, "%s",
+              message);
+}
+
 static int open_catalog(struct mount *mount, struct options *options, struct error *error)
 {
     struct engine_options wanted = {
@@ -22,9 +33,12 @@ static int open_catalog(struct mount *mount, struct options *options, struct err
         .work_mem = options->work_mem,
         .max_load_factor = options->max_load_factor,
         .threads = (unsigned)options->threads,
-        .report = report,
+        .report = options->bucket ? report_and_log : report,
         .listener = listener_for(mount),
     };
+
+    reporting_mount = mount;
+
     int r =
         storage_choose(options, &wanted, error) ?: catalog_open(&wanted, &mount->catalog, error);
 

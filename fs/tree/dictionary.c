@@ -133,7 +133,8 @@ int dictionary_folder_set_access(const struct request *request, struct mounted_d
     struct mount *mount = request->mount;
     struct error error;
 
-    access.mode &= ACCESSPERMS;
+    if (access.mode != ACCESS_UNCHANGED.mode)
+        access.mode &= ACCESSPERMS;
 
     int r = catalog_set_access(mount->catalog, mounted->dictionary, access, &error);
 
@@ -151,7 +152,7 @@ static void folder_describe(UNUSED struct mount *mount, const struct node *node,
 static int folder_change(struct request *request, struct node *node, const struct stat *to,
                          int fields)
 {
-    struct access access = dictionary_facts(node->mounted->dictionary).access;
+    struct access access = ACCESS_UNCHANGED;
 
     kind_change_access(&access, to, fields);
     return dictionary_folder_set_access(request, node->mounted, access);

@@ -104,10 +104,10 @@ static int shorthand_change(struct request *request, struct node *node, const st
     if (!upload || !(fields & FUSE_SET_ATTR_MODE))
         return 0;
 
-    struct access access = dictionary_facts(upload->source.mounted->dictionary).access;
+    struct access access = ACCESS_UNCHANGED;
 
     access.mode = mode_after(to->st_mode);
-    if (access.owner != request->user)
+    if (dictionary_facts(upload->source.mounted->dictionary).access.owner != request->user)
         return -EPERM;
     return dictionary_folder_set_access(request, upload->source.mounted, access);
 }

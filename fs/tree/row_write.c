@@ -17,6 +17,7 @@
 struct row_write {
     struct buffered_upload buffered;
     struct key_path path;
+    bool touch_adds;
 };
 
 static struct row_write *row_write_of(struct upload *upload)
@@ -106,7 +107,8 @@ static int row_start(struct upload *upload, const struct node *node, struct erro
     if (r == 0)
         r = check_column(version->schema, path, error)
                 ?: key_path_to_parts(path, version->schema, error);
-    if (r == 0 && !path->column.data && touch_adds(version->schema))
+    row_write_of(upload)->touch_adds = r == 0 && !path->column.data && touch_adds(version->schema);
+    if (row_write_of(upload)->touch_adds)
         upload->flags |= O_CREAT;
     if (r == 0)
         r = find_subject(node->mounted, version->schema, path, &subject, error);
@@ -149,7 +151,18 @@ static int row_commit(struct upload *upload, struct error *error)
 
     if (buffered_is_idle(&row->buffered))
         return 0;
-    return row_change(mounted, &row->path, &value, error);
+
+    bool is_touch = value.size == 0 && !(upload->flags & O_TRUNC) && !row->touch_adds;
+    bool is_exclusive = upload->flags & O_EXCL;
+
+    /* Only the commit can tell whether another host has made the row. */
+    if (!mounted->mount->options->bucket || (!is_touch && !is_exclusive))
+        return row_change(mounted, &row->path, &value, error);
+
+    int r = load_if_absent(mounted->dictionary, row->path.texts, row->path.count, row->path.column,
+                           value, error);
+
+    return r == -EEXIST && !is_exclusive ? 0 : r;
 }
 
 static void row_clear(struct upload *upload)

@@ -58,6 +58,10 @@ int load_cell(struct dictionary *dictionary, const struct span *key, size_t key_
 int load_cell_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                     struct span column, struct span value, struct error *error);
 
+/* load_cell, or load_row if `column` has NULL data; but fails with -EEXIST if the key has a row. */
+int load_if_absent(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                   struct span column, struct span value, struct error *error);
+
 /* Fails as load_row would if it came now, but commits nothing. */
 int load_row_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                    struct span value, struct error *error);

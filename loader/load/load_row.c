@@ -9,6 +9,7 @@ struct row_request {
     size_t key_count;
     struct span column;
     const struct span *value;
+    bool only_adds;
 };
 
 struct single_row {
@@ -142,6 +143,7 @@ static int take_row(struct dictionary *dictionary, const struct row_request *req
     struct single_row row;
     int r = loading_open(&row.loading, dictionary, &options, NULL, error);
 
+    row.loading.commit.only_adds = request->only_adds;
     row.chunk =
         (struct chunk){.output.grant = &row.loading.grant, .scratch.grant = &row.loading.grant};
     if (r == 0) {
@@ -158,7 +160,7 @@ static int take_row(struct dictionary *dictionary, const struct row_request *req
     loading_close(&row.loading);
     if (r == 0)
         return 0;
-    dictionary_counters(dictionary)->failed_loads++;
+    dictionary_counters(dictionary)->failed_loads += !request->only_adds || r != -EEXIST;
     return error_prefix(error, r,
                         "key %s: ", excerpt(request->key_count ? request->key[0] : SPAN("")).text);
 }
@@ -179,12 +181,20 @@ int load_row_check(struct dictionary *dictionary, const struct span *key, size_t
 int load_cell(struct dictionary *dictionary, const struct span *key, size_t key_count,
               struct span column, struct span value, struct error *error)
 {
-    return take_row(dictionary, &(struct row_request){key, key_count, column, &value}, true, error);
+    return take_row(dictionary, &(struct row_request){key, key_count, column, .value = &value},
+                    true, error);
 }
 
 int load_cell_check(struct dictionary *dictionary, const struct span *key, size_t key_count,
                     struct span column, struct span value, struct error *error)
 {
-    return take_row(dictionary, &(struct row_request){key, key_count, column, &value}, false,
+    return take_row(dictionary, &(struct row_request){key, key_count, column, .value = &value},
+                    false, error);
+}
+
+int load_if_absent(struct dictionary *dictionary, const struct span *key, size_t key_count,
+                   struct span column, struct span value, struct error *error)
+{
+    return take_row(dictionary, &(struct row_request){key, key_count, column, &value, true}, true,
                     error);
 }

@@ -1,6 +1,7 @@
 # What the tests of a store in a bucket load, after helpers. A file has one server, with the proxy in
 # front of it, and each test a prefix, $PREFIX, whose address is $STORE. A host is a daemon: the one
 # named `a` is mounted on ./a, and has its cache in ./a.cache.
+# shellcheck disable=SC2034 # the variables are for helpers.bash
 
 # shellcheck source=../s3/server.bash
 source "$REPOSITORY/tests/s3/server.bash"
@@ -28,7 +29,7 @@ setup() {
     PREFIX=test$BATS_TEST_NUMBER
     STORE=s3://bucket/$PREFIX
     DAEMON_PREFIX=(nsenter --net --target "$S3_NETWORK")
-    s3_rules
+    s3_rules ''
     : >"$S3_HOME/faults"
 }
 
@@ -78,6 +79,11 @@ agree() {
     local digest
 
     digest=$(cat "$2/$1/digest") && holds "$3/$1/digest" "$digest"
+}
+
+# put FILE <ROWS: unlike a redirection, it tells of a failed close.
+put() {
+    cp /dev/stdin "$1"
 }
 
 is_absent() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A store in a bucket, on a real server: the whole tree, what travels, and what goes wrong at a mount.
+# shellcheck disable=SC2030,SC2031,SC2317 # each test has its own variables and functions
 
 load helpers
 load bucket
@@ -48,9 +49,20 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     mkdir a/sums
     printf 'columns k n\nmerge n sum\n' >a/sums/schema
     host b poll=3600
-    printf 'x\t1\n' | cp /dev/stdin a/sums/load/rows.tsv
-    printf 'x\t10\n' | cp /dev/stdin b/sums/load/rows.tsv
+    printf 'x\t1\n' | put a/sums/load/rows.tsv
+    printf 'x\t10\n' | put b/sums/load/rows.tsv
     holds b/sums/keys/x 11
+
+    chmod 700 a/sums
+    chown 1002 b/sums
+    same "$(stat -c '%a %u' b/sums)" "700 1002"
+
+    echo 5 | put a/sums/keys/touched
+    touch b/sums/keys/touched
+    holds b/sums/keys/touched 5
+    echo 1 | put a/sums/keys/lock
+    echo 1 | fails_with "File exists" dd of=b/sums/keys/lock conv=excl
+    holds b/sums/keys/lock 1
 
     mkdir a/taken
     fails_with "File exists" mkdir b/taken
@@ -65,7 +77,7 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     host b allow_other
     printf 'k\tgood\n' >a/d.tsv
     echo 'keep 2' >>a/d/schema
-    printf 'k\tbad\n' | cp /dev/stdin a/d/replace/rows.tsv
+    printf 'k\tbad\n' | put a/d/replace/rows.tsv
     eventually holds b/d/keys/k bad
     holds b/d/versions/previous/keys/k good
     echo previous >b/d/versions/restore
@@ -130,7 +142,7 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     host b
     written=$(stat_of a bucket_written_bytes) read=$(stat_of b bucket_read_bytes)
     ((written > $(stat_of a/words bytes) && read > $(stat_of a/words bytes)))
-    seq -f 'word%g' 1000 | cp /dev/stdin a/words/load/more.txt
+    seq -f 'word%g' 1000 | put a/words/load/more.txt
     eventually test -e b/words/keys/word1000
     (($(stat_of a bucket_written_bytes) - written < written / 50))
     (($(stat_of b bucket_read_bytes) - read < read / 50))
@@ -150,10 +162,13 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
 
 @test "with the bucket out of reach, cached rows are served and changes fail" {
     far_host a bucket_timeout=8
+    s3_rules 'repeat_reply 1 GET .*/head'
+    S3_URL=$PROXY_URL s3 "bucket/$PREFIX/head" >/dev/null # the proxy keeps this one, of an empty store
+    s3_rules
     cp $UNICODE a/
     cat a/UnicodeData/digest >digest
     s3_rules 'drop_request 1'
-    eventually grep -q "cannot follow the store" a.log
+    eventually logged a "cannot follow the store"
     fails_with "Input/output error" cp $UNICODE a/UnicodeData/load/
     fails_with "Input/output error" mkdir a/new
     logged a "cannot reach $PROXY_URL"
@@ -165,6 +180,11 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     stat_is a synced_time 0
     AWS_ENDPOINT_URL=$PROXY_URL does_not_mount "cannot reach $PROXY_URL"
 
+    : >"$S3_HOME/faults"
+    s3_rules 'repeat_reply 1 GET .*/head'
+    has_refused_old_head() { (($(grep -c repeat_reply "$S3_HOME/faults") > 8)); }
+    eventually has_refused_old_head
+    cmp a/UnicodeData/digest digest
     s3_rules
     eventually mkdir a/new
     host b
@@ -178,11 +198,12 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     AWS_ENDPOINT_URL=$PROXY_URL does_not_mount "That is not how S3 answers"
     STORE=s3://absent/x does_not_mount "There is no such bucket: make it first"
     STORE=s3:// does_not_mount "s3://BUCKET/PREFIX"
-    does_not_mount "there is no store at $STORE: check the prefix" ro
+    does_not_mount "there is no store at $STORE: it has no head. Check the prefix" ro
     AWS_ACCESS_KEY_ID=nobody does_not_mount "check AWS_ACCESS_KEY_ID"
     AWS_SECRET_ACCESS_KEY=wrong does_not_mount "check AWS_SECRET_ACCESS_KEY"
     AWS_ACCESS_KEY_ID='' does_not_mount "there are no credentials"
     AWS_ACCESS_KEY_ID=reader AWS_SECRET_ACCESS_KEY=reader-secret does_not_mount "mount with -o ro"
+    fails_with "unknown option(s): \`-o cachesize=5G'" dictfs -o cachesize=5G mnt
     fails_with "is for a store in a bucket" dictfs -o poll=5 store mnt
     touch refused.cache/thesis.tex
     does_not_mount "is not a dictfs cache"
@@ -200,7 +221,7 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
 @test "a server without conditional writes is only read, and one that wants bare ETags gets them" {
     s3_rules 'refuse_quoted_etags 1'
     far_host a
-    printf 'k\tv\n' | cp /dev/stdin a/d.tsv
+    printf 'k\tv\n' | put a/d.tsv
     s3_rules 'ignore_conditions 1'
     AWS_ENDPOINT_URL=$PROXY_URL does_not_mount "does not honour conditional writes"
     far_host b ro

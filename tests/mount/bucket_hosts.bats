@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Several hosts on one bucket, through kills and a bad network; and their garbage.
 # $DICTFS_ROUNDS makes the first two tests longer.
+# shellcheck disable=SC2030,SC2031,SC2317 # each test has its own variables and functions
 
 : "${DICTFS_ROUNDS:=6}"
 : "${BATS_TEST_TIMEOUT:=$((DICTFS_ROUNDS * 20 + 300))}"
@@ -59,6 +60,20 @@ bad_network() {
     s3_rules
     (($(cut -d ' ' -f 1 "$S3_HOME/faults" | sort -u | wc -l) >= 10))
     audit follower
+}
+
+@test "a host gets its turn against a stream of commits, even while it writes elsewhere" {
+    host a
+    make_sums a
+    mkdir a/other
+    far_host b
+    s3_rules 'latency 0.03'
+    stream() { until [[ -e stop ]]; do cp shared.tsv "$1/load/"; done; }
+    start_workers stream a/sums b/other
+    eventually test -e a/other/keys/shared1
+    printf 'slow\t1\n' >slow.tsv
+    timeout 60 cp slow.tsv b/sums/load/
+    eventually holds a/sums/keys/slow 1
 }
 
 @test "each fault, at each step of a commit, leaves it counted once" {
@@ -149,7 +164,7 @@ await_passes() {
     exec 5<reader/d/export/rows.tsv
     dd bs=4096 count=1 status=none <&5 >got
 
-    head -n 50000 rows | cp /dev/stdin a/d/replace/rows.tsv
+    head -n 50000 rows | put a/d/replace/rows.tsv
     await_passes 4 a/d
     cat <&5 >>got
     exec 5<&-

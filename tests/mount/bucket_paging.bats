@@ -16,7 +16,7 @@ is_within_cap() {
 # Loads `d` on a, and leaves its rows in `rows`, and some of them in `sample`.
 load_large() {
     host a
-    large_rows $ROWS >rows
+    large_rows "$ROWS" >rows
     cp rows a/d.tsv
     shuf -n 200 rows >sample
 }
@@ -55,7 +55,7 @@ load_large() {
 
     sed 's/$/!/' sample >changed
     cp changed b/d/load/changed.tsv
-    stat_is b/d rows $ROWS
+    stat_is b/d rows "$ROWS"
     eventually answers a/d changed
     is_within_cap b
     check_store
@@ -136,6 +136,41 @@ load_large() {
     echo previous >a/d/versions/restore
     eventually answers b/d sample
     eventually dictctl_maps_no_mount b/d
+}
+
+# Python cannot load a module that has a sanitizer.
+# bats test_tags=unsanitized
+@test "a program's pin outlives the daemon, and a next one that evicts" {
+    host a cache_size=1G
+    large_rows 400000 >rows
+    cp rows a/d.tsv
+    mkfifo pinned restarted
+    PYTHONPATH=$DICTFS_BUILD/fs/python /usr/bin/python3 -c '
+import dictfs, sys
+with dictfs.open("a/d") as d, d.pin() as pin:
+    before = list(pin.items())
+    open("pinned", "w").close()
+    open("restarted").close()
+    sys.exit(len(before) != 400000 or list(pin.items()) != before)' 3>&- &
+    PROGRAM=$!
+    : <pinned
+    on a unmount_dictfs
+    host a
+    is_within_cap a
+    shuf -n 200 rows >sample
+    answers a/d sample
+    : >restarted
+    wait "$PROGRAM"
+}
+
+@test "a disk that is smaller than cache_size is paged, and the host goes on following" {
+    load_large
+    mkdir b.cache
+    mount -t tmpfs -o size=20M none b.cache
+    host b cache_size=1G
+    answers b/d sample
+    echo 1 >a/d/keys/new
+    eventually holds b/d/keys/new 1
 }
 
 # Whether the library reads the dictionary from the cache's files, which it does only if it is whole.

@@ -39,8 +39,9 @@ find_failed_rows() {
     grep -r 'never committed' "$MNT" >&2
 }
 
+# Connections to a bucket come and go.
 descriptors() {
-    find "/proc/$DAEMON/fd" -mindepth 1 | wc -l
+    find "/proc/$DAEMON/fd" -mindepth 1 \( -lname '/*' -o ! -lname "${S3_NETWORK:+*}" \) | wc -l
 }
 
 anonymous_kib() {
@@ -130,16 +131,13 @@ check_growth() {
     soak
 }
 
-# The descriptors of its connections come and go, so they are not counted.
 @test "a crowd gets right answers from a bucket with the least cache" {
     local obstacle
 
     if obstacle=$(s3_obstacle); then skip "$obstacle"; fi
     s3_start "$BATS_TEST_TMPDIR/s3"
     DAEMON_PREFIX=(nsenter --net --target "$S3_NETWORK")
-    descriptors() { find "/proc/$DAEMON/fd" -mindepth 1 -lname '/*' | wc -l; }
-    is_idle() { stat_is "$MNT" work_bytes 0 && stat_is "$MNT" cache_bytes 0 && same "$(descriptors)" "$1"; }
-    mount_dictfs -o list_max=5000,cache=cache,cache_size=16M,grace=4 s3://bucket/soak
+    mount_dictfs -o list_max=5000,cache=cache,cache_size=16M,size=1G,grace=4 s3://bucket/soak
     soak
     in_network dictctl check s3://bucket/soak
 }

@@ -58,6 +58,10 @@ loads_of() {
     grep -c "^load-$1-" acknowledged || true
 }
 
+has_loaded() {
+    (($(loads_of "$1") >= $2))
+}
+
 # await_loads COUNT HOST...: until each has had so many more acknowledged.
 await_loads() {
     local name goals=() i=0
@@ -65,7 +69,6 @@ await_loads() {
     for name in "${@:2}"; do
         goals+=($(($(loads_of "$name") + $1)))
     done
-    has_loaded() { (($(loads_of "$1") >= $2)); }
     for name in "${@:2}"; do
         DEADLINE=150 eventually slowly has_loaded "$name" "${goals[i++]}" || return
     done

@@ -115,7 +115,7 @@ s3_start_cluster() {
 
 # s3_start_proxy: at $PROXY_URL. See proxy.py for its rules, and for what it notes in $S3_HOME/faults.
 s3_start_proxy() {
-    s3_rules
+    s3_rules ''
     nsenter --net --target "$S3_NETWORK" python3 "$S3_TOOLS/proxy.py" "${PROXY_URL##*:}" "${S3_URL##*:}" \
         "$S3_HOME/rules" </dev/null >>"$S3_HOME/faults" 2>"$S3_HOME/proxy.log" 3>&- &
     echo $! >"$S3_HOME/proxy.pid" && disown

@@ -130,7 +130,8 @@ static void start_paging(uint64_t cache_size, size_t blocks)
 
     strcpy(paged.folder, "/tmp/dictfs-test.XXXXXX");
     assert_non_null(mkdtemp(paged.folder));
-    paged.fetches = paged.is_out_of_reach = 0;
+    paged.fetches = 0;
+    paged.is_out_of_reach = false;
     assert_done(cache_open(&paged.cache, paged.folder, cache_size, &error), error);
     assert_done(cache_attach(&paged.cache, &paged.file, ID_TOP_BIT, blocks * OBJECT_BLOCK, &error),
                 error);

@@ -3,8 +3,7 @@
 # shellcheck source=../../s3/server.bash
 source "$REPOSITORY/tests/s3/server.bash"
 
-rows=$(brief "$ROWS")
-loaded="load $rows rows" fetched="a new host serves $rows rows"
+loaded="load $(brief "$ROWS") rows" fetched="a new host serves $(brief "$ROWS") rows"
 queried="query $(brief "$LOOKUPS") cached keys, file to file" opened="open, read and close a new cached key"
 shown="a commit shows on another host, poll=1: the slowest" committed="a one-key write"
 appended="appending 1%: bytes moved, of the dictionary's" idle="an idle host"
@@ -19,9 +18,11 @@ host() {
 
 # Removes its cache too.
 leave() {
-    DAEMON=$(field pid "$1/mnt/stats")
+    local pid
+
+    pid=$(field pid "$1/mnt/stats")
     fusermount3 -u "$1/mnt"
-    await_exit
+    DAEMON=$pid await_exit
     rm -r "$1/cache"
 }
 
@@ -82,7 +83,7 @@ fetch_in_turns() {
 
 # ask_cached SUBJECT FOLDER
 ask_cached() (
-    cd "$2"
+    cd "$2" || exit
     rm -f answers
     timed ask "$questions" answers
     rate "$queried" "$1" "$LOOKUPS" keys
@@ -146,6 +147,10 @@ append() {
     figure "$appended" "dictfs, fetched" "($(count_of follower bucket_read_bytes) - $read) / $bytes * 100" %
 }
 
+ask_in() (
+    cd "$1" && ask "${@:2}"
+)
+
 # ask_cold SUBJECT
 ask_cold() {
     local size=$((bytes / 10 > 16 << 20 ? bytes / 10 : 16 << 20)) count=$((CALLS / 20))
@@ -169,9 +174,7 @@ ask_cold() {
     figure "$cold: retries among all those" "$1" "$(count_of cold bucket_retries)" requests
 
     generate lookups random $((count * 2)) "$ROWS" 50 >cold/questions
-    cd cold
-    timed ask questions answers
-    cd ..
+    timed ask_in cold questions answers
     figure "$batch" "$1" "$count * 2 / $ELAPSED" keys/s
     answer_lines "$batch" "$1" <cold/answers
     generate answers random $((count * 2)) "$ROWS" 50 | answer_lines "$batch" generator
