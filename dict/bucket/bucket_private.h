@@ -3,8 +3,8 @@
 
 #include "dict/base/ticker.h"
 #include "dict/bucket/bucket.h"
+#include "dict/bucket/contest.h"
 #include "dict/bucket/object.h"
-#include "dict/bucket/remote.h"
 
 /* A dictionary as this host has it. It holds references. */
 struct entry {
@@ -12,14 +12,6 @@ struct entry {
     struct image *record;      /* the manifest's object */
     struct manifest *manifest; /* NULL in a change that drops the dictionary */
     uint64_t retry_at;         /* if a version has failed to open: when to try again; or 0 */
-};
-
-/* How this writer fares against the others. */
-struct contest {
-    uint64_t dictionary; /* whose commit lost last */
-    unsigned losses;     /* since that one last won */
-    uint64_t lost_at;
-    uint64_t claim_sequence, claim_lapses; /* of the last claim that was seen */
 };
 
 struct bucket {
@@ -91,10 +83,6 @@ int bucket_sync(struct bucket *bucket, struct error *error);
 /* commit.c */
 int bucket_commit(struct bucket *bucket, uint64_t generation, const struct store_change *changes,
                   size_t count, struct error *error);
-
-/* contest.c. Call these under `heading`. */
-bool contest_must_wait(struct bucket *bucket);
-void contest_lose(struct bucket *bucket, uint64_t dictionary);
 
 /* filling.c. Fetches whole what fits of the current versions of some entries. */
 int bucket_fill(struct bucket *bucket, const struct buffer *entries, struct error *error);

@@ -2,12 +2,9 @@
  * A commit sends its new objects, and then replaces the head. If another host has done so first, it
  * goes on top of that one's head, unless that has changed what it builds on.
  */
-#include "dict/base/backoff.h"
 #include "dict/bucket/bucket_private.h"
 #include "dict/bucket/garbage.h"
 #include "dict/bucket/upload.h"
-
-#define LONGEST_PAUSE (SECOND / 5)
 
 /* A result: the head has been read again, so try again. */
 #define AGAIN 2
@@ -20,7 +17,6 @@ struct commit {
 
     struct buffer entries; /* what the changes make of the table */
     struct buffer images;  /* those that the table does not name yet */
-    unsigned races_lost;
 };
 
 static void commit_free(struct commit *commit)
@@ -71,15 +67,6 @@ static const struct store_change *find_overtaken(const struct commit *commit)
         if (!still_applies(commit, &commit->changes[i]))
             return &commit->changes[i];
     return NULL;
-}
-
-/* A commit to another dictionary does not use up the turn that this host has asked for. */
-static bool ends_contest(const struct commit *commit)
-{
-    for (size_t i = 0; i < commit->count; i++)
-        if (subject_of(&commit->changes[i]) == commit->bucket->contest.dictionary)
-            return true;
-    return false;
 }
 
 static int name_new_images(struct commit *commit, const struct manifest *manifest,
@@ -174,8 +161,6 @@ static int try_head(const struct commit *commit, struct error *error)
                  (struct head_entry){entry->dictionary, entry->record ? object_name(entry->record)
                                                                       : (struct object_name){0}});
     next.fields.is_untidy = true;
-    if (next.fields.claimant != remote->writer || ends_contest(commit))
-        next.fields.claimant = 0;
     r = remote_swap(remote, &next, error);
     return r == REMOTE_MOVED ? AGAIN : r;
 }
@@ -184,31 +169,32 @@ static int try_head(const struct commit *commit, struct error *error)
 static int replace_head(struct commit *commit, struct error *error)
 {
     struct bucket *bucket = commit->bucket;
+    struct remote *remote = &bucket->remote;
     uint64_t deadline = clock_now() + bucket->options.timeout;
-    int r = AGAIN;
 
-    for (unsigned tries = 0; r == AGAIN; tries++) {
+    for (unsigned tries = 1; clock_now() < deadline; tries++) {
+        int r = contest_give_way(&bucket->contest, remote) ? remote_refresh(remote, error) : 0;
         const struct store_change *overtaken = find_overtaken(commit);
 
-        bucket->objects.passes = bucket->remote.head.fields.passes;
+        if (r < 0)
+            return r;
         if (overtaken) {
-            contest_lose(bucket, subject_of(overtaken));
+            contest_lose(&bucket->contest, remote, subject_of(overtaken));
             return STORE_OVERTAKEN;
         }
-        if (clock_now() > deadline)
-            return error_set(error, -EIO, "nothing was changed: other hosts kept %s too busy",
-                             bucket_name(bucket));
-        if (contest_must_wait(bucket)) {
-            backoff_wait(tries, LONGEST_PAUSE);
-            r = remote_refresh(&bucket->remote, error) ?: AGAIN;
-            continue;
+        bucket->objects.passes = remote->head.fields.passes;
+        r = (tries == 1 ? send_objects(commit, error) : 0) ?: try_head(commit, error);
+        if (r != AGAIN)
+            return r;
+
+        /* The first try may have built on a head that was just old. */
+        if (tries > 1 && !find_overtaken(commit)) {
+            contest_lose(&bucket->contest, remote, subject_of(commit->changes));
+            remote_refresh(remote, &(struct error){""});
         }
-        r = commit->entries.size > 0 ? 0 : send_objects(commit, error);
-        r = r ?: try_head(commit, error);
-        if (r == AGAIN && ++commit->races_lost > 1)
-            contest_lose(bucket, subject_of(commit->changes));
     }
-    return r;
+    return error_set(error, -EIO, "nothing was changed: other hosts kept %s too busy",
+                     bucket_name(bucket));
 }
 
 int bucket_commit(struct bucket *bucket, uint64_t generation, const struct store_change *changes,
@@ -227,8 +213,8 @@ int bucket_commit(struct bucket *bucket, uint64_t generation, const struct store
         return r;
     FOR_EACH_ITEM (struct image *, image, &commit.images)
         object_of(*image)->vouched = NEVER_VOUCHED;
-    if (ends_contest(&commit))
-        bucket->contest.losses = 0;
     bucket_table_apply(bucket, &commit.entries, false);
+    for (size_t i = 0; i < count; i++)
+        contest_win(&bucket->contest, remote, subject_of(&changes[i]));
     return 0;
 }

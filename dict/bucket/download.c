@@ -11,6 +11,9 @@
 #define MOST_ROUND_BLOCKS (128 * MIB / OBJECT_BLOCK)
 #define MOST_ROUND_STRETCHES 256
 
+/* How often a round makes more room on a full disk. */
+#define MOST_SHEDDINGS 3
+
 /* The request for one stretch, or for a part of one. */
 struct receiver {
     struct s3_request request;
@@ -197,7 +200,7 @@ int download(struct objects *objects, struct buffer *wanted, bool is_patient, st
 
         int outcome = download_round(objects, &round, is_patient, error);
 
-        if (outcome == -ENOSPC) {
+        for (unsigned i = 0; outcome == -ENOSPC && i < MOST_SHEDDINGS; i++) {
             cache_shed(&objects->cache);
             outcome = download_round(objects, &round, is_patient, error);
         }

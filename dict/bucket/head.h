@@ -25,9 +25,6 @@ struct head_fields {
     uint64_t pass_time; /* Unix milliseconds */
     uint64_t is_untidy; /* there may be something to collect */
     struct object_name garbage;
-
-    /* A writer that keeps losing asks the others to wait for its next commit. 0 if none does. */
-    uint64_t claimant, claim_sequence, claim_milliseconds;
 };
 
 /* It starts zeroed. */

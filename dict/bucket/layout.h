@@ -9,6 +9,7 @@
 #include "dict/s3/s3.h"
 
 #define HEAD_KEY ((struct s3_key){"head"})
+#define TURN_KEY ((struct s3_key){"turn"})
 #define OBJECTS_FOLDER "objects/"
 #define LEASES_FOLDER "leases/"
 
@@ -73,7 +74,7 @@ static inline uint64_t block_checksum(uint64_t id, size_t number, struct span bl
     return XXH3_64bits_withSeed(block.data, block.size, id + number);
 }
 
-/* A document is any bytes followed by their checksum: the head, a lease, a manifest, or a list. */
+/* A document is any bytes followed by their checksum: all but the images of dictionaries. */
 static inline void document_seal(struct buffer *document, uint64_t seed)
 {
     char checksum[sizeof(uint64_t)];

@@ -18,7 +18,7 @@ static void change_head(const struct head *head)
     if (head_copy(head, &next, &error) < 0)
         return;
     head_set(&next, entry);
-    head_sign(&next, head->fields.claimant);
+    head_sign(&next, head->fields.passes);
     assert(head_find(&next, entry.dictionary)->manifest.id == ID_TOP_BIT);
     assert(head_fate(&next, &next) == HEAD_TOOK_EFFECT);
     head_set(&next, (struct head_entry){.dictionary = entry.dictionary});

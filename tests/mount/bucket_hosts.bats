@@ -72,7 +72,7 @@ bad_network() {
     start_workers stream a/sums b/other
     eventually test -e a/other/keys/shared1
     printf 'slow\t1\n' >slow.tsv
-    timeout 60 cp slow.tsv b/sums/load/
+    timeout 30 cp slow.tsv b/sums/load/
     eventually holds a/sums/keys/slow 1
 }
 

@@ -166,8 +166,8 @@ with dictfs.open("a/d") as d, d.pin() as pin:
 @test "a disk that is smaller than cache_size is paged, and the host goes on following" {
     load_large
     mkdir b.cache
-    mount -t tmpfs -o size=20M none b.cache
-    host b cache_size=1G
+    mount -t tmpfs -o size=30M none b.cache
+    host b cache_size=128M
     answers b/d sample
     echo 1 >a/d/keys/new
     eventually holds b/d/keys/new 1
