@@ -114,6 +114,10 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
     plan->places = allocate(plan, plan->width, sizeof(*plan->places));
     if (plan->arena.failed)
         return error_memory(error);
+
+    /* A file without rows never says where its key is. */
+    for (size_t part = 0; part < plan->width; part++)
+        plan->places[part] = part;
     for (size_t i = 0; !options->values && offered(plan, i); i++)
         if (offered(plan, i) != source->by)
             plan->values[plan->value_count++] = offered(plan, i);

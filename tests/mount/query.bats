@@ -89,3 +89,11 @@ answers() {
     holds mnt/padded/query/q $'DE \t\nFR \t'
     logged mnt/padded 'line 1 has a key that starts or ends with a blank'
 }
+
+@test "an empty table of keys gets an empty answer" {
+    [[ $DAEMON ]] || mount_dictfs
+    printf 'k\tv\n' >mnt/single.tsv
+    cp /dev/null mnt/single/query/none.csv
+    holds mnt/single/query/none.csv ""
+    same "$(dictctl join --delimiter , mnt/single </dev/null)" ""
+}
