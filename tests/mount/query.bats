@@ -91,7 +91,6 @@ answers() {
 }
 
 @test "an empty table of keys gets an empty answer" {
-    [[ $DAEMON ]] || mount_dictfs
     printf 'k\tv\n' >mnt/single.tsv
     cp /dev/null mnt/single/query/none.csv
     holds mnt/single/query/none.csv ""

@@ -58,12 +58,42 @@ has_not_grown() {
     (($(anonymous_kib) <= $1 + $2)) || fail "the daemon grew from $1 to $(anonymous_kib) KiB"
 }
 
+# What the driver leaves out: JSON, domains, an index, updates, history and expiry.
+use_features() {
+    local d=$MNT/features count=$((100 + RANDOM % 20000))
+
+    mkdir "$d"
+    printf 'columns host group until\ntype host domain\nindex group\nexpires until\nkeep 2\n' >"$d/schema"
+    seq "$count" | awk '{ printf "{\"host\":\"h%d.example.org\",\"group\":%d,\"until\":null}\n", $1, $1 % 50 }' >hosts.jsonl
+    cp hosts.jsonl "$d/load/"
+    holds "$d/columns/group/www.h57.example.org" 7
+    same "$(wc -l <"$d/by/group/1")" $(((count + 49) / 50))
+
+    printf 'host,group\nh57.example.org,moved\n' >moved.csv
+    cp moved.csv "$d/update/"
+    same "$(cut -f 1 "$d/by/group/moved")" h57.example.org
+    same "$(cut -f 1,2 "$d/versions/previous/changes.tsv")" $'~\th57.example.org'
+    echo previous >"$d/versions/restore"
+    holds "$d/columns/group/h57.example.org" 7
+
+    printf 'h1.example.org\t1\t%s\n' "$(date -u -d '1 second' +%FT%TZ)" >brief.tsv
+    cp brief.tsv "$d/load/"
+    eventually stat_is "$d" rows $((count - 1))
+    rmdir "$d"
+}
+
+use_features_while() {
+    until has_exited "$1"; do use_features; done
+}
+
 soak_round() {
-    local driver walkers=() status=0
+    local driver features walkers=() status=0
 
     "${DAEMON_PREFIX[@]}" "$DICTFS_BUILD/tests/mount/drivers/soak" "$MNT" "$1" \
         "$((DICTFS_SOAK_SECONDS / ROUNDS))" 3>&- &
     driver=$!
+    use_features_while "$driver" 3>&- &
+    features=$!
     walk_while "$driver" find "$MNT" -ls 3>&- &
     walkers+=($!)
     walk_while "$driver" du -a "$MNT" 3>&- &
@@ -71,6 +101,7 @@ soak_round() {
     walk_while "$driver" find_failed_rows 3>&- &
     walkers+=($!)
     wait "$driver" || status=$?
+    wait "$features" || status=$?
     wait "${walkers[@]}"
     ((status == 0)) || fail "$(tail "$MNT/log")"
     same "$(head complaints)" ""
