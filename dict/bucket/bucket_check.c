@@ -5,38 +5,77 @@
 #include "dict/bucket/download.h"
 
 #define CACHE_SIZE (256 * MIB)
+#define ATTEMPTS 5
 
-/* A bucket that cannot be reached is not damaged. */
-struct watch {
-    struct check *check;
-    const struct s3_traffic *traffic;
-    struct error outage;
+/* What one look at a dictionary has found. */
+struct findings {
+    struct check counts;
+    struct buffer messages; /* each ends in a NUL */
 };
 
-static void report_unless_outage(void *context, const char *message)
+static void findings_free(struct findings *findings)
 {
-    struct watch *watch = context;
+    buffer_free(&findings->messages);
+}
 
-    if (watch->traffic->failures > 0)
-        error_set(&watch->outage, -EIO, "%s", message);
-    else
-        watch->check->report(watch->check->context, message);
+static void note_damage(void *messages, const char *message)
+{
+    buffer_put(messages, (struct span){message, strlen(message) + 1});
+}
+
+static void report_findings(const struct findings *findings, struct check *check)
+{
+    for (size_t at = 0; at < findings->messages.size;
+         at += strlen(findings->messages.data + at) + 1)
+        check->report(check->context, findings->messages.data + at);
+    check->dictionaries += findings->counts.dictionaries;
+    check->bytes += findings->counts.bytes;
+    check->damaged += findings->counts.damaged;
+}
+
+/* Unless it is the `last`, gives up with -EAGAIN if what is amiss may just have been collected. */
+static int attempt(struct bucket *bucket, uint64_t dictionary, bool is_last, struct check *check,
+                   struct error *error)
+{
+    const struct entry *entry = entries_find(&bucket->table, dictionary);
+
+    if (!entry)
+        return 0;
+
+    CLEANUP(findings_free)
+    struct findings findings = {.counts = {note_damage, .context = &findings.messages}};
+    struct manifest_origin origin = {bucket_name(bucket), .fetch = download_check};
+    uint64_t record = object_name(entry->record).id;
+    int r = check_dictionary(&findings.counts, entry->manifest, &origin, error);
+
+    if (r < 0 || findings.messages.failed)
+        return r ?: error_memory(error);
+
+    /* A bucket that cannot be reached is not damaged. */
+    if (findings.messages.size > 0 && s3_traffic(bucket->objects.s3)->failures > 0)
+        return error_set(error, -EHOSTUNREACH, "%s", findings.messages.data);
+    if (findings.messages.size > 0 && !is_last && bucket_sync(bucket, error) == 0) {
+        entry = entries_find(&bucket->table, dictionary);
+        if (!entry || object_name(entry->record).id != record)
+            return -EAGAIN;
+    }
+    report_findings(&findings, check);
+    return 0;
 }
 
 static int check_all(struct bucket *bucket, struct check *check, struct error *error)
 {
-    struct manifest_origin origin = {bucket_name(bucket), .fetch = download_check};
-    struct watch watch = {check, .traffic = s3_traffic(bucket->objects.s3)};
-    struct check counts = {report_unless_outage, .context = &watch};
-    int r = 0;
+    CLEANUP(buffer_free) struct buffer dictionaries = {0};
 
     FOR_EACH_ITEM (struct entry, entry, &bucket->table)
-        if (r == 0 && !*watch.outage.message)
-            r = check_dictionary(&counts, entry->manifest, &origin, error);
-    check->dictionaries += counts.dictionaries;
-    check->bytes += counts.bytes;
-    check->damaged += counts.damaged;
-    return *watch.outage.message ? error_set(error, -EHOSTUNREACH, "%s", watch.outage.message) : r;
+        ids_add(&dictionaries, entry->dictionary);
+
+    int r = ids_sort(&dictionaries, error);
+
+    FOR_EACH_ITEM (uint64_t, dictionary, &dictionaries)
+        for (unsigned i = 1; (i == 1 && r == 0) || r == -EAGAIN; i++)
+            r = attempt(bucket, *dictionary, i == ATTEMPTS, check, error);
+    return r;
 }
 
 static int check_through(const char *address, const char *cache, struct check *check,

@@ -73,9 +73,9 @@ void cache_trim(struct cache *cache);
 void cache_shed(struct cache *cache);
 
 /* What held files leave, for paging and for uploads. */
-static inline uint64_t cache_headroom(const struct cache *cache)
+static inline uint64_t cache_headroom(uint64_t size)
 {
-    return MAX(cache->size / 16, 8 * MIB);
+    return MAX(size / 16, 8 * MIB);
 }
 
 /* A small file beside the objects. Saving is atomic but not durable, and a failure removes it. */

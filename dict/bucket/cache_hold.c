@@ -1,6 +1,7 @@
 /* Keeping files, or their ends, from eviction. */
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "dict/bucket/cache_private.h"
@@ -16,12 +17,23 @@ void cache_pin(struct cache_file *file, size_t first)
         blocks_reserve(file, first);
 }
 
+/* Others may use the disk too. A filesystem that counts no blocks cannot tell. */
+static uint64_t usable_size(const struct cache *cache)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(cache->folder.fd, &disk) < 0 || disk.f_blocks == 0)
+        return cache->size;
+    return MIN(cache->size, cache->used + disk.f_bavail * disk.f_frsize);
+}
+
 static uint64_t shortfall_of(const struct cache_file *file)
 {
     const struct cache *cache = file->cache;
-    uint64_t wanted = cache->reserved - file->reserved + file->size + cache_headroom(cache);
+    uint64_t size = usable_size(cache);
+    uint64_t wanted = cache->reserved - file->reserved + file->size + cache_headroom(size);
 
-    return file->is_held ? 0 : wanted - MIN(wanted, cache->size);
+    return file->is_held ? 0 : wanted - MIN(wanted, size);
 }
 
 uint64_t cache_shortfall(struct cache_file *file)

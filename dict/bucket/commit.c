@@ -6,6 +6,9 @@
 #include "dict/bucket/garbage.h"
 #include "dict/bucket/upload.h"
 
+/* However long it has had to wait for other hosts' turns. */
+#define LEAST_TRIES 8
+
 /* A result: the head has been read again, so try again. */
 #define AGAIN 2
 
@@ -172,7 +175,7 @@ static int replace_head(struct commit *commit, struct error *error)
     struct remote *remote = &bucket->remote;
     uint64_t deadline = clock_now() + bucket->options.timeout;
 
-    for (unsigned tries = 1; clock_now() < deadline; tries++) {
+    for (unsigned tries = 1; tries <= LEAST_TRIES || clock_now() < deadline; tries++) {
         int r = contest_give_way(&bucket->contest, remote) ? remote_refresh(remote, error) : 0;
         const struct store_change *overtaken = find_overtaken(commit);
 

@@ -1,5 +1,7 @@
 #include "dict/bucket/contest.h"
 
+#include <unistd.h>
+
 #include "dict/base/backoff.h"
 
 #define LOSSES_BEFORE_ASKING 2
@@ -46,7 +48,7 @@ static bool is_anothers(const struct contest *contest, const struct remote *remo
     return contest->turn.writer && contest->turn.writer != remote->writer;
 }
 
-/* It waits for one turn at most, so that it can ask for its own before the next. */
+/* It waits for one writer, who may renew its turn once, and can then ask for its own. */
 bool contest_give_way(struct contest *contest, const struct remote *remote)
 {
     uint64_t now = clock_now();
@@ -55,10 +57,11 @@ bool contest_give_way(struct contest *contest, const struct remote *remote)
         (now - contest->tried_at < STREAM_GAP && now - contest->looked_at > LOOK_INTERVAL))
         look(contest, remote);
 
-    uint64_t nonce = contest->turn.nonce;
+    uint64_t writer = contest->turn.writer;
     bool gives_way = is_anothers(contest, remote);
 
-    for (unsigned i = 1; is_anothers(contest, remote) && contest->turn.nonce == nonce; i++) {
+    for (unsigned i = 1;
+         gives_way && contest->turn.writer == writer && clock_now() - now < 2 * LONGEST_TURN; i++) {
         if (clock_now() > contest->turn_lapses) {
             end_turn(contest, remote);
         } else {
@@ -110,8 +113,16 @@ void contest_lose(struct contest *contest, const struct remote *remote, uint64_t
     if (loser->losses < LOSSES_BEFORE_ASKING)
         return;
     look(contest, remote);
-    if (!is_anothers(contest, remote))
-        ask(contest, remote, CLAMP(2 * last_try, SHORTEST_TURN, LONGEST_TURN));
+    if (is_anothers(contest, remote))
+        return;
+
+    bool is_new = contest->turn.writer == 0;
+
+    ask(contest, remote, CLAMP(2 * last_try, SHORTEST_TURN, LONGEST_TURN));
+
+    /* The others go on until they next look, which would spoil a try that takes long. */
+    if (is_new && last_try > LOOK_INTERVAL)
+        usleep(2 * LOOK_INTERVAL / 1000);
 }
 
 /* The turn lasts until every commit that asked for it has won, or has plainly given up. */

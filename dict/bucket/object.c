@@ -119,7 +119,7 @@ static void start_paging(struct object *object)
     const struct cache *cache = object->file.cache;
 
     object->stored.image.window =
-        MIN(MIN(cache->size / WINDOWS_IN_CACHE, cache_headroom(cache) / 2), LARGEST_WINDOW);
+        MIN(MIN(cache->size / WINDOWS_IN_CACHE, cache_headroom(cache->size) / 2), LARGEST_WINDOW);
 }
 
 int object_map(struct object *object, struct error *error)

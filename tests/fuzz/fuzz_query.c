@@ -55,8 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (all < 0)
         fixture_require(all == -EBADMSG && hits == all && misses == all);
-    else if (strcmp(extension, ".csv") == 0)
-        fixture_require(hits + misses >= all); /* both have the header */
+    else if (!*extension || strcmp(extension, ".csv") == 0)
+        fixture_require(hits + misses >= all); /* both may have a header */
     else
         fixture_require(hits + misses == all);
     fixture_free(&fixture);

@@ -26,7 +26,7 @@ WARM_UP_KIB=$((24 * 1024)) SLACK_KIB=$((8 * 1024))
 # Names and dictionaries vanish under a walker, a large keys/ does not list, and an open load or
 # question cannot be read. Any other complaint is a fault, and so is a row of a failed load.
 EXCUSES='No such file|Stale file handle|/keys.*: Argument list too long'
-EXCUSES+='|\.tsv: Operation not permitted|/query/.*: Device or resource busy'
+EXCUSES+='|\.(tsv|csv|jsonl): Operation not permitted|/query/.*: Device or resource busy'
 
 walk_while() {
     until has_exited "$1"; do

@@ -28,7 +28,7 @@ s3() {
 
 # s3_objects PREFIX: the key and size of each object in the bucket, up to 10,000.
 s3_objects() {
-    s3 "bucket?list-type=2&max-keys=10000&prefix=${1//\//%2F}" | sed 's/<Contents>/\n/g' |
+    s3 "bucket?list-type=2&max-keys=10000&prefix=${1//\//%2F}" -w '\n' | sed 's/<Contents>/\n/g' |
         sed -nE 's,^<Key>([^<]*)</Key>.*<Size>([0-9]+)</Size>.*,\1 \2,p'
 }
 
