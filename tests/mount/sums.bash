@@ -6,7 +6,7 @@ make_sums() {
     printf 'columns key n\nmerge n sum\n' >"$1/sums/schema"
     seq -f $'shared%g\t1' 40 >shared.tsv
     cut -f 1 shared.tsv >shared.keys
-    head -c 200000 /dev/urandom | base64 -w 40 | sed 's/$/\t1/' >ballast.tsv
+    head -c 100000 /dev/urandom | base64 -w 40 | sed 's/$/\t1/' >ballast.tsv
     touch acknowledged
     WORKERS=()
 }
