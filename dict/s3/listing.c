@@ -5,6 +5,7 @@
 #include "dict/s3/xml.h"
 
 #define TEXT_ROOM 2048
+#define PAGE_KEYS "1000"
 
 struct page {
     const struct s3_listing *listing;
@@ -67,6 +68,7 @@ static void put_query(const struct page *page, struct buffer *query)
     put_parameter(query, "continuation-token", page->token);
     put_parameter(query, "key-marker", page->key_marker);
     put_parameter(query, "list-type", of_uploads ? "" : "2");
+    put_parameter(query, "max-keys", of_uploads ? "" : PAGE_KEYS);
     put_parameter(query, "prefix", page->start);
     put_parameter(query, "upload-id-marker", page->upload_marker);
     buffer_put(query, span_of(of_uploads ? "&uploads=" : ""));

@@ -257,6 +257,24 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     eventually mkdir c/renewed
 }
 
+@test "over TLS, the server must have a certificate that is trusted" {
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test \
+        -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem 2>/dev/null
+    cat key.pem certificate.pem >both.pem
+    nsenter --net --target "$S3_NETWORK" python3 "$S3_TOOLS/proxy.py" 8443 "${S3_URL##*:}" \
+        "$S3_HOME/rules" both.pem >/dev/null 2>&1 3>&- &
+    echo $! >"$S3_HOME/tls.pid" && disown
+    S3_URL=https://127.0.0.1:8443 eventually s3 bucket/ready --cacert certificate.pem
+
+    AWS_ENDPOINT_URL=https://127.0.0.1:8333 does_not_mount "write its address with http://"
+    export AWS_ENDPOINT_URL=https://127.0.0.1:8443
+    does_not_mount "Set AWS_CA_BUNDLE"
+    AWS_CA_BUNDLE=certificate.pem host a
+    cp $UNICODE a/
+    AWS_CA_BUNDLE=certificate.pem host b
+    agree UnicodeData a b
+}
+
 @test "damage in the bucket fails its dictionary with an error, and is named by the check" {
     local key
 

@@ -165,11 +165,14 @@ await_passes() {
     dd bs=4096 count=1 status=none <&5 >got
 
     head -n 50000 rows | put a/d/replace/rows.tsv
+    echo 'more than a page of a listing' >litter
+    s3 "bucket/$PREFIX/objects/800000000000[0000-1100]" -T litter
     await_passes 4 a/d
     cat <&5 >>got
     exec 5<&-
-    cmp got expected
+    cmp <(sort got) <(sort expected)
     eventually slowly is_tidy a
+    fails_with "" grep "cannot" a/log
     check_store
 
     is_quiet() {

@@ -1,4 +1,6 @@
-"""proxy.py PORT SERVER_PORT RULES: a bad network between S3 clients and a server on loopback.
+"""proxy.py PORT SERVER_PORT RULES [PEM]: a bad network in front of an S3 server on loopback.
+
+With PEM, a key and its certificate, it speaks TLS to the clients.
 
 RULES is a file, read at each request. A line is a fault, its chance or `once`, and perhaps a
 pattern for the request's first line: `drop_reply 0.1 PUT .*/head`. The first to strike decides, and
@@ -9,6 +11,7 @@ import random
 import re
 import socket
 import socketserver
+import ssl
 import sys
 import threading
 import time
@@ -190,4 +193,9 @@ class Proxy(socketserver.ThreadingTCPServer):
 if __name__ == "__main__":
     Exchange.server_port = int(sys.argv[2])
     Exchange.rules = Rules(Path(sys.argv[3]))
-    Proxy(("127.0.0.1", int(sys.argv[1])), Exchange).serve_forever()
+    proxy = Proxy(("127.0.0.1", int(sys.argv[1])), Exchange)
+    if len(sys.argv) > 4:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(sys.argv[4])
+        proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
+    proxy.serve_forever()
