@@ -12,7 +12,6 @@
  */
 store_opener bucket_store_open;
 
-/* store_check for a bucket. It reads every object afresh, through a cache in a folder of `scratch`.
- */
+/* store_check for a bucket. It reads every object afresh, through a cache under `scratch`. */
 int bucket_check(const char *address, const char *scratch, struct check *check,
                  struct error *error);

@@ -58,8 +58,7 @@ struct stretch {
     bool has_arrived;
 };
 
-/* Makes and locks the folder. `size` may be 0: see bucket_options. Close it even after a failure.
- */
+/* Makes and locks the folder. For a `size` of 0 see bucket_options. Close it even if this fails. */
 int cache_open(struct cache *cache, const char *path, uint64_t size, struct error *error);
 void cache_close(struct cache *cache);
 
@@ -104,8 +103,7 @@ int cache_claim(struct cache *cache, const struct buffer *wanted, struct buffer 
                 struct error *error);
 void cache_settle(struct cache *cache, const struct buffer *wanted, const struct buffer *claims);
 
-/* Makes room for a new object to grow. Its blocks stay until cache_end_sending says that they left.
- */
+/* Makes room for a new object to grow. Its blocks stay until they have been sent. */
 int cache_extend(struct cache_file *file, uint64_t size, struct error *error);
 void cache_begin_sending(struct cache *cache);
 void cache_end_sending(struct stretch sent);

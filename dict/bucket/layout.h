@@ -102,8 +102,7 @@ static inline void words_put(struct buffer *out, const void *words, size_t size)
         store64(room + i * sizeof(uint64_t), ((const uint64_t *)words)[i]);
 }
 
-/* Undoes words_put, and fails if there are too few bytes. `words` may be NULL for lack of memory.
- */
+/* Undoes words_put. Fails if there are too few bytes, or `words` is NULL for lack of memory. */
 static inline bool words_take(struct span *in, void *words, size_t size)
 {
     if (!words || size > in->size)

@@ -72,8 +72,7 @@ static inline bool image_is_paged(const struct image *image)
     return UNLIKELY(atomic_load_explicit(&image->window, memory_order_acquire));
 }
 
-/* Has the parts at hand, side by side, or fails with -EIO. Unless it is paged, this costs nothing.
- */
+/* Has the parts at hand, side by side, or fails with -EIO. It is free unless the image is paged. */
 static inline int image_fetch_all(const struct image *image, const struct span *parts, size_t count,
                                   struct error *error)
 {

@@ -15,8 +15,7 @@
 #include "fs/library/file_image.h"
 #include "fs/share/protocol.h"
 
-/* The daemon need keep a part only until it is in the page cache, so this suits the smallest cache.
- */
+/* The daemon needs a part only until it is in the page cache, so this suits the smallest cache. */
 #define WINDOW (4 * MIB)
 
 struct paged_image {
