@@ -12,6 +12,8 @@ _dictfs() {
         staged_timeout= threads= user_bytes= user_names= user_writers= work_mem='
 
     if [[ $previous == -o ]]; then
+        # A whole name, such as cache, is not the start of a longer one.
+        [[ $options != *[[:space:]]"$last="* ]] || options=$last=
         _dictfs_offer "$options" "$last" "${word%"$last"}"
         compopt -o nospace 2>/dev/null || true
     elif [[ $word == -* ]]; then

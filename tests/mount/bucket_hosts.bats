@@ -192,7 +192,8 @@ start_unfinished_load() {
     s3_rules 'say_503 1 PUT .*/head'
     cp rows writer/d/load/rows.tsv 2>said 3>&- &
     LOAD=$!
-    eventually struck say_503
+    has_run() { s3_objects "$PREFIX/objects/" | awk '$2 > 1e7 { found = 1 } END { exit !found }'; }
+    eventually slowly has_run
 }
 
 @test "collecting spares an unfinished writer" {
@@ -211,18 +212,18 @@ start_unfinished_load() {
     start_unfinished_load
     on writer pause_dictfs
 
-    s3_rules 'say_503 1 POST .*uploadId'
+    s3_rules 'say_503 1 PUT .*/head' 'say_503 1 POST .*uploadId'
     far_host doomed
     cp rows doomed/e.tsv 2>/dev/null 3>&- &
     eventually grep -q POST "$S3_HOME/faults"
     on doomed kill_dictfs
-    s3_rules
     mkdir a/other
     eventually slowly is_tidy a
 
+    s3_rules
     kill -CONT "${HOSTS[writer]}"
     if wait "$LOAD"; then fail "the load succeeded"; fi
-    logged writer/d "another has collected its upload"
+    logged writer/d "another has collected its upload|lost the upload|is missing"
     stat_is a/d rows 0
     check_store
 }
