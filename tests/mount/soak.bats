@@ -60,7 +60,7 @@ has_not_grown() {
 
 # What the driver leaves out: JSON, domains, an index, updates, history and expiry.
 use_features() {
-    local d=$MNT/features count=$((100 + RANDOM % 20000))
+    local d=$MNT/features count=$((100 + RANDOM % (DICTFS_SOAK_SECONDS < 120 ? 1000 : 20000)))
 
     mkdir "$d"
     printf 'columns host group until\ntype host domain\nindex group\nexpires until\nkeep 2\n' >"$d/schema"
@@ -162,6 +162,7 @@ check_growth() {
     soak
 }
 
+# bats test_tags=unsanitized
 @test "a crowd gets right answers from a bucket with the least cache" {
     local obstacle
 
