@@ -113,6 +113,7 @@ follow_commits() {
 
     as "$1" host sender poll=3600
     as "$1" host receiver ro
+    sync # or the disk would be busy with the two new caches
     requests=$(count_of sender bucket_requests)
     for ((round = 0; round < commits; round++)); do
         sleep "0.0$((round * 37 % 10))"
