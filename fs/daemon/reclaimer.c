@@ -29,7 +29,7 @@ static void shrink_nodes(struct mount *mount)
 static uint64_t activity(struct mount *mount)
 {
     return mount->engine->size.used + mount->engine->work.used + mount->nodes.bytes / MIB +
-           mount->handles.closed;
+           mount->handles.closed + mount->workers.count;
 }
 
 /* Waits for a call or the deadline. False if it is time to stop. */

@@ -13,7 +13,10 @@
 /* Wakes a listener from its read. Nothing else sends it, and it is harmless if something does. */
 #define WAKE_SIGNAL SIGURG
 
+/* Until it ends, a thread keeps its stack, and malloc keeps scattered blocks for it. */
 #define MOST_RESTING 32
+#define LONGEST_REST (2 * SECOND)
+
 #define MOST_HEAVY 8
 #define LARGE_REQUEST (16 * KIB)
 
@@ -81,10 +84,26 @@ static void keep_or_drop_buffer(struct worker *worker)
     }
 }
 
+/* False if no call came for a long time. */
+static bool rest(struct worker *worker)
+{
+    struct workers *workers = worker->workers;
+    bool was_called;
+
+    if (worker->heavy)
+        drop_buffer(worker);
+    workers->resting++;
+    was_called = deadline_wait(&workers->needed, &workers->lock, clock_now() + LONGEST_REST);
+    workers->resting--;
+    workers->summoned = false;
+    return was_called;
+}
+
 /* Rests until a listener is needed. False if this worker should end instead. */
 static bool start_listening(struct worker *worker, bool after_large_request)
 {
     struct workers *workers = worker->workers;
+    bool may_rest = true;
     HOLD(&workers->lock);
 
     if (!worker->has_listened)
@@ -93,14 +112,9 @@ static bool start_listening(struct worker *worker, bool after_large_request)
     if (after_large_request)
         keep_or_drop_buffer(worker);
     while (!workers->stopping && workers->listening >= workers->most_listening) {
-        if (workers->resting >= MOST_RESTING)
+        if (!may_rest || workers->resting >= MOST_RESTING)
             return false;
-        if (worker->heavy)
-            drop_buffer(worker);
-        workers->resting++;
-        pthread_cond_wait(&workers->needed, &workers->lock);
-        workers->resting--;
-        workers->summoned = false;
+        may_rest = rest(worker);
     }
     if (workers->stopping)
         return false;
@@ -182,8 +196,8 @@ void workers_init(struct workers *workers, size_t most)
         .most = most,
         .most_listening = CLAMP(cpus, 2, MOST_HEAVY),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .needed = PTHREAD_COND_INITIALIZER,
     };
+    deadline_init(&workers->needed);
     deadline_init(&workers->ended);
     link_init(&workers->listeners);
 }

@@ -17,7 +17,8 @@ struct workers {
     pthread_mutex_t lock;
     pthread_cond_t needed, ended;
     struct link listeners;
-    size_t count, listening, resting;
+    _Atomic size_t count;
+    size_t listening, resting;
     size_t waiting; /* for the answers to other requests */
     size_t heavy;   /* how many keep a buffer that a large write has filled */
     bool summoned;  /* one has been woken or started to listen, and has yet to run */
