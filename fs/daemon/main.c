@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/wait.h>
@@ -19,14 +20,18 @@
 /* The first descriptor after the standard three: the pipe on which the parent waits. */
 #define READY_FD 3
 
-/* Left alone, glibc raises its thresholds as large blocks are freed, and keeps their memory. */
+/*
+ * Left alone, glibc raises its thresholds as large blocks are freed, and keeps their memory. This
+ * way each arena keeps at most 4 MiB at its end, which spares middling loads most of their faults.
+ */
 static void tune_process(void)
 {
     struct rlimit files;
 
     mallopt(M_MMAP_THRESHOLD, (int)MIB);
     mallopt(M_TRIM_THRESHOLD, (int)(4 * MIB));
-    mallopt(M_ARENA_MAX, 4);
+    if (!getenv("MALLOC_ARENA_MAX"))
+        mallopt(M_ARENA_MAX, 4);
 
     /* Each staged file and answer may hold a spill file open. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

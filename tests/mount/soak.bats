@@ -21,7 +21,7 @@ teardown() {
 }
 
 # What the first round may add for good, such as threads' stacks, and what all the others may.
-WARM_UP_KIB=$((24 * 1024)) SLACK_KIB=$((8 * 1024))
+WARM_UP_KIB=$((24 * 1024)) SLACK_KIB=$((4 * 1024))
 
 # Names and dictionaries vanish under a walker, a large keys/ does not list, and an open load or
 # question cannot be read. Any other complaint is a fault, and so is a row of a failed load.
@@ -46,6 +46,15 @@ descriptors() {
 
 anonymous_kib() {
     awk '$1 == "RssAnon:" { print $2 }' "/proc/$DAEMON/status"
+}
+
+threads() {
+    find "/proc/$DAEMON/task" -mindepth 1 -maxdepth 1 | wc -l
+}
+
+# Up to eight workers stay to listen, and the pool keeps its threads.
+crowd_has_gone() {
+    (($(threads) <= fresh_threads + 8 + pool_threads))
 }
 
 is_idle() {
@@ -123,6 +132,7 @@ soak() {
 
 # Compares the first round with the new daemon, and the others with the first.
 check_growth() {
+    eventually crowd_has_gone
     if (($1 == 0)); then
         eventually has_not_grown "$fresh_kib" $WARM_UP_KIB
         sleep 2 # the daemon gives free memory back once a second
@@ -137,9 +147,11 @@ check_growth() {
 @test "the daemon does not grow, in memory or with a store" {
     local store
 
+    # malloc_trim leaves the ends of all arenas but the first, and each holds 0 to 4 MiB by chance.
+    export MALLOC_ARENA_MAX=1
     for store in none store; do
         mount_dictfs -o list_max=5000,node_cache=256K $store
-        fresh_kib=$(anonymous_kib)
+        fresh_kib=$(anonymous_kib) fresh_threads=$(threads) pool_threads=$(stat_of "$MNT" threads)
         soak check_growth
         unmount_dictfs
     done
