@@ -105,13 +105,46 @@ static void make_tag(char tag[TAG_SIZE])
              (unsigned)(scramble(clock_now()) >> 40));
 }
 
-const struct draft *draft_make(int mount)
+static const char *message_about(const char *tag, const char *line)
 {
+    const char *ours = strstr(line, tag);
+
+    if (!ours)
+        return NULL;
+    ours += strlen(tag);
+    ours += *ours == '.';
+    return span_starts_with(span_of(ours), SPAN(": ")) ? ours + strlen(": ") : ours;
+}
+
+/* The last that a folder's log says about a tag, or NULL. */
+static const char *last_message_about(const char *tag, int folder, struct buffer *log)
+{
+    const char *last = NULL;
+
+    if (client_read(folder, "log", log) == 0)
+        for (char *rest = log->data, *line; (line = strsep(&rest, "\n"));)
+            last = message_about(tag, line) ?: last;
+    return last;
+}
+
+const struct draft *draft_make(int mount, const char *path)
+{
+    CLEANUP(buffer_free) struct buffer log = {0};
+
     the_draft.mount = mount;
     the_draft.name[0] = '.';
     make_tag(the_draft.name + 1);
     remove_on_signals();
-    return mkdirat(mount, the_draft.name, 0777) == 0 ? &the_draft : NULL;
+    if (mkdirat(mount, the_draft.name, 0777) == 0)
+        return &the_draft;
+
+    int code = errno;
+    const char *cause = last_message_about(the_draft.name, mount, &log);
+
+    if (cause)
+        complain(STATUS_FAILED, "%s", cause);
+    complain(STATUS_FAILED, "%s: %s", path, strerror(code));
+    return NULL;
 }
 
 void draft_remove(const struct draft *draft)
@@ -146,24 +179,15 @@ void scratch_remove(const struct scratch *scratch)
 
 const char *scratch_message(const struct scratch *scratch, const char *line)
 {
-    const char *ours = strstr(line, scratch->tag);
-
-    if (!ours)
-        return NULL;
-    ours += strlen(scratch->tag);
-    ours += *ours == '.';
-    return span_starts_with(span_of(ours), SPAN(": ")) ? ours + strlen(": ") : ours;
+    return message_about(scratch->tag, line);
 }
 
 enum status scratch_complain(const struct scratch *scratch, const char *dictionary_path)
 {
     CLEANUP(buffer_free) struct buffer log = {0};
-    const char *last = NULL;
     int code = errno;
+    const char *last = last_message_about(scratch->tag, scratch->dictionary, &log);
 
-    if (client_read(scratch->dictionary, "log", &log) == 0)
-        for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));)
-            last = scratch_message(scratch, line) ?: last;
     if (last)
         complain(STATUS_FAILED, "%s", last);
 

@@ -46,6 +46,6 @@ struct draft {
     char name[1 + TAG_SIZE];
 };
 
-/* Returns NULL if it cannot be made. */
-const struct draft *draft_make(int mount);
+/* Complains, and returns NULL, if it cannot be made. `path` is what it is to become. */
+const struct draft *draft_make(int mount, const char *path);
 void draft_remove(const struct draft *draft);

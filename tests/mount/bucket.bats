@@ -171,6 +171,7 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     eventually logged a "cannot follow the store"
     fails_with "Input/output error" cp $UNICODE a/UnicodeData/load/
     fails_with "Input/output error" mkdir a/new
+    fails_with "cannot reach $PROXY_URL" dictctl load a/new $UNICODE
     logged a "cannot reach $PROXY_URL"
     cmp a/UnicodeData/digest digest
 

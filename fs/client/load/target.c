@@ -45,8 +45,10 @@ static enum status make(struct target *target, const char *schema_path)
 
     if (mount < 0)
         return STATUS_MISUSED;
-    target->draft = draft_make(mount);
-    if (!target->draft || !realpath(parent, target->full_path))
+    target->draft = draft_make(mount, target->path);
+    if (!target->draft)
+        return STATUS_FAILED;
+    if (!realpath(parent, target->full_path))
         return complain_errno(STATUS_FAILED, target->path);
 
     size_t size = strlen(target->full_path);
