@@ -42,6 +42,13 @@
         taken_;                                   \
     })
 
+#define SWAP(a, b)                  \
+    ({                              \
+        __typeof__(a) first_ = (a); \
+        (a) = (b);                  \
+        (b) = first_;               \
+    })
+
 static inline void freep(void *pointer)
 {
     free(*(void **)pointer);

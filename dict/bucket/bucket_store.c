@@ -9,16 +9,13 @@ static int bucket_list(struct store *store, struct store_listing *listing, struc
 {
     struct bucket *bucket = bucket_of(store);
     HOLD(&bucket->lock);
+    int r = store_listing_start(listing, bucket->generation,
+                                LIST_COUNT(struct entry, &bucket->table), error);
 
-    *listing = (struct store_listing){
-        .generation = bucket->generation,
-        .manifests =
-            calloc(LIST_COUNT(struct entry, &bucket->table) + 1, sizeof(struct manifest *)),
-    };
-    if (!listing->manifests)
-        return error_memory(error);
+    if (r < 0)
+        return r;
     FOR_EACH_ITEM (struct entry, entry, &bucket->table)
-        listing->manifests[listing->count++] = manifest_ref(entry->manifest);
+        store_listing_add(listing, entry->manifest);
     return 0;
 }
 

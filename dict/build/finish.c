@@ -16,14 +16,14 @@ static int compact_newest(const struct compaction *how, const struct indexing *i
     return r;
 }
 
-int finish_version(const struct indexing *indexing, bool shrinks, struct version **version,
-                   struct error *error)
+int finish_compacted(const struct indexing *indexing, size_t run_count, bool shrinks,
+                     struct version **version, struct error *error)
 {
     struct compaction how = {
         .context = indexing->context,
         .grant = indexing->grant,
         .version = *version,
-        .run_count = plan_at_commit(*version),
+        .run_count = run_count,
         .overdraw = shrinks,
         .cancel = indexing->cancel,
     };
@@ -35,4 +35,10 @@ int finish_version(const struct indexing *indexing, bool shrinks, struct version
     version_unref(*version);
     *version = compacted;
     return 0;
+}
+
+int finish_version(const struct indexing *indexing, bool shrinks, struct version **version,
+                   struct error *error)
+{
+    return finish_compacted(indexing, plan_at_commit(*version), shrinks, version, error);
 }

@@ -35,7 +35,7 @@ void dictionary_unref(struct dictionary *dictionary)
     if (!dictionary || --dictionary->references > 0)
         return;
     manifest_unref(dictionary->manifest);
-    buffer_free(&dictionary->expiry.positions);
+    sweep_progress_free(&dictionary->expiry.swept);
     free(dictionary);
 }
 

@@ -4,6 +4,7 @@
 
 #include "dict/base/spill.h"
 #include "dict/catalog/compactor.h"
+#include "dict/catalog/expiring_store.h"
 
 static const char *default_spill(struct engine *engine)
 {
@@ -70,7 +71,9 @@ int engine_start(struct engine *engine, const struct engine_options *options, st
     };
     if (r == 0)
         r = compactor_new(&engine->compactor);
-    return r < 0 ? error_set(error, r, "cannot start threads: %s", strerror(-r)) : 0;
+    if (r < 0)
+        return error_set(error, r, "cannot start threads: %s", strerror(-r));
+    return engine->store->is_read_only ? expiring_store_wrap(engine, error) : 0;
 }
 
 void engine_stop_compactor(struct engine *engine)

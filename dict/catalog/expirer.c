@@ -6,8 +6,6 @@
 /* Rows that expire in a stream go in a few commits a second, not one each. */
 #define PAUSE (200 * MILLISECOND)
 
-#define RETRY (5 * SECOND)
-
 void expirer_init(struct expirer *expirer)
 {
     *expirer =
@@ -24,21 +22,17 @@ static void schedule(struct expirer *expirer, uint64_t due)
     }
 }
 
-/* Returns when there is more to do. No request waits for the outcome, so a failure is reported. */
+/* Returns when there is more to do. */
 static uint64_t step(struct dictionary *dictionary, uint64_t now)
 {
-    void (*report)(const char *) = dictionary_engine(dictionary)->options.report;
     struct error error;
     uint64_t next;
     int r = expiry_step(dictionary, now, &next, &error);
 
     if (r == 0)
         return next;
-    error_prefix(&error, r, "cannot remove the expired rows of %s: ",
-                 excerpt(span_of(dictionary_facts(dictionary).name)).text);
-    if (report)
-        report(error.message);
-    return now + RETRY;
+    expiry_report(dictionary_engine(dictionary), dictionary_facts(dictionary).name, r, &error);
+    return now + EXPIRY_RETRY;
 }
 
 void expirer_notice(struct dictionary *dictionary)
@@ -76,8 +70,7 @@ static void sweep_catalog(struct catalog *catalog)
 {
     uint64_t now, due;
 
-    /* A stream of rows keeps expiring, so only a round that ran out of steps is followed at once.
-     */
+    /* Rows may keep expiring, so only a round that ran out of steps is followed at once. */
     do {
         now = clock_unix();
         due = step_all(catalog, now);
@@ -107,7 +100,7 @@ static void *expire_in_time(void *argument)
 
 int expirer_start(struct catalog *catalog)
 {
-    if (catalog->engine.store->is_read_only)
+    if (catalog->engine.store->is_read_only) /* see expiring_store.h */
         return 0;
     sweep_catalog(catalog);
 

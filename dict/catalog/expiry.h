@@ -1,24 +1,20 @@
 /*
  * Under `expires`, a row whose time has come is removed by an ordinary commit of deletions, so no
- * reader needs a clock. The rows are found in each run's sorted index of that column.
+ * reader needs a clock.
  */
 #pragma once
 
-#include "dict/base/buffer.h"
+#include "dict/build/sweep.h"
 #include "dict/catalog/dictionary.h"
 
-/* A time at which nothing expires. Times are Unix times, in nanoseconds. */
-#define EXPIRY_NEVER UINT64_MAX
+/* How long to wait after a failure. */
+#define EXPIRY_RETRY (5 * SECOND)
 
-/*
- * How far each run's index has been worked through. Its first rows may be dead long before they are
- * compacted away, and are passed over only once.
- */
+/* A dictionary's, between its sweeps. */
 struct expiry_progress {
     pthread_mutex_t lock;
     uint64_t generation; /* counts the times that it was forgotten */
-    size_t column;
-    struct buffer positions;
+    struct sweep_progress swept;
 };
 
 /*
@@ -29,3 +25,12 @@ int expiry_step(struct dictionary *dictionary, uint64_t now, uint64_t *next, str
 
 /* Call this after making older runs current again, since their dead rows then live. */
 void expiry_forget(struct dictionary *dictionary);
+
+/* Whether another host may have done that between two manifests. */
+static inline bool expiry_suspects_restore(const struct manifest *old, const struct manifest *new)
+{
+    return old->count > 1 && old->versions[0]->loads != new->versions[0]->loads;
+}
+
+/* No request waits for a sweep, so its failure is reported. */
+void expiry_report(const struct engine *engine, const char *name, int code, struct error *error);

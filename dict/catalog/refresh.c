@@ -31,14 +31,6 @@ static void refresh_free(struct refresh *refresh)
     store_listing_free(&refresh->listing);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    uint64_t first = (*(struct manifest *const *)a)->id,
-             second = (*(struct manifest *const *)b)->id;
-
-    return (first > second) - (first < second);
-}
-
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(struct dictionary *const *)a)->facts.name,
@@ -54,9 +46,12 @@ static unsigned events_between(const struct manifest *old, const struct manifest
                        old->access.group == new->access.group &&
                        old->access.mode == new->access.mode;
 
+    /* Where rows expire on this host alone, the number stays. */
+    bool same_rows = old->versions[0]->number == new->versions[0]->number &&
+                     old->versions[0]->rows == new->versions[0]->rows;
+
     unsigned events = (strcmp(old->name, new->name) != 0 ? 1U << EVENT_RENAMED : 0) |
-                      (same_access ? 0 : 1U << EVENT_ACCESS) |
-                      (old->versions[0]->number != new->versions[0]->number ? 1U << EVENT_ROWS : 0);
+                      (same_access ? 0 : 1U << EVENT_ACCESS) | (same_rows ? 0 : 1U << EVENT_ROWS);
 
     return events ?: 1U << EVENT_COMPACTED;
 }
@@ -68,18 +63,17 @@ static void compare_listed(struct refresh *refresh, bool *matched)
 
     for (size_t i = 0; i < refresh->catalog->count; i++) {
         struct dictionary *dictionary = refresh->catalog->list[i];
-        struct manifest **found = bsearch(&dictionary->manifest, listing->manifests, listing->count,
-                                          sizeof(*found), compare_ids);
+        size_t at = store_listing_find(listing, dictionary->id);
+        const struct manifest *found = at < listing->count ? listing->manifests[at] : NULL;
 
-        if (found)
-            matched[found - listing->manifests] = true;
-        if (found && *found == dictionary->manifest)
+        matched[at] = true;
+        if (found == dictionary->manifest)
             continue;
 
         struct difference *difference = &refresh->differences[refresh->count++];
 
         difference->dictionary = dictionary_ref(dictionary);
-        difference->manifest = found ? manifest_ref(*found) : NULL;
+        difference->manifest = found ? manifest_ref(found) : NULL;
         difference->events = events_between(dictionary->manifest, difference->manifest);
         memcpy(difference->old_name, dictionary->facts.name, sizeof(difference->old_name));
     }
@@ -103,8 +97,7 @@ static int find_differences(struct refresh *refresh, struct error *error)
     if (!matched || !refresh->differences)
         return error_memory(error);
     refresh->count = 0;
-    if (listing->count > 0)
-        qsort(listing->manifests, listing->count, sizeof(*listing->manifests), compare_ids);
+    store_listing_sort(listing);
     compare_listed(refresh, matched);
     for (size_t i = 0; i < listing->count; i++) {
         if (matched[i])
@@ -198,7 +191,7 @@ static void notice_expiry(const struct refresh *refresh)
 
         if (!state.version || !state.version->schema->expires)
             continue;
-        if (old && old->count > 1 && old->versions[0]->loads != state.facts.loads)
+        if (old && expiry_suspects_restore(old, state.manifest))
             expiry_forget(dictionary);
         expirer_wake(refresh->catalog);
     }

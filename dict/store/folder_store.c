@@ -240,14 +240,13 @@ static int folder_list(struct store *base, struct store_listing *listing, struct
 {
     struct folder_store *store = folder_store_of(base);
     struct manifest_origin origin = folder_store_origin(base);
-    struct manifest **manifests = calloc(store->count + 1, sizeof(*manifests));
-    int r = 0;
+    int r = store_listing_start(listing, 1, store->count, error);
+    struct manifest **manifests = listing->manifests;
 
-    if (!manifests)
-        return error_memory(error);
-    *listing = (struct store_listing){1, store->count, manifests};
+    if (r < 0)
+        return r;
     for (size_t i = 0; i < store->count; i++)
-        manifests[i] = manifest_ref(store->manifests[i]);
+        store_listing_add(listing, store->manifests[i]);
     qsort(manifests, store->count, sizeof(*manifests), compare_names);
     for (size_t i = 0; r == 0 && i < store->count; i++) {
         if (i > 0 && compare_names(&manifests[i - 1], &manifests[i]) == 0)

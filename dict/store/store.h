@@ -15,7 +15,19 @@ struct store_listing {
     struct manifest **manifests; /* references; one that has not changed is the same object */
 };
 
+/* Makes it empty, with room to add so many. */
+int store_listing_start(struct store_listing *listing, uint64_t generation, size_t room,
+                        struct error *error);
 void store_listing_free(struct store_listing *listing);
+
+static inline void store_listing_add(struct store_listing *listing, const struct manifest *manifest)
+{
+    listing->manifests[listing->count++] = manifest_ref(manifest);
+}
+
+/* Sorts it by id. A search then gives a dictionary's index, or else `count`. */
+void store_listing_sort(struct store_listing *listing);
+size_t store_listing_find(const struct store_listing *listing, uint64_t id);
 
 /* Either part may be absent. */
 struct store_change {

@@ -112,12 +112,14 @@ void key_lists_expire(struct key_lists *lists, uint64_t now)
         key_list_unref(TAKE(lists->latest));
 }
 
-static struct key_list *recall(struct key_lists *lists, uint64_t dictionary, uint64_t version)
+static struct key_list *recall(struct key_lists *lists, uint64_t dictionary,
+                               const struct version *version)
 {
     HOLD(&lists->lock);
     struct key_list *list = lists->latest;
 
-    if (!list || list->dictionary != dictionary || list->version != version)
+    if (!list || list->dictionary != dictionary || list->version != version->number ||
+        list->count != version->rows)
         return NULL;
     lists->expires = clock_now() + KEPT_FOR;
     list->references++;
@@ -138,7 +140,7 @@ static void keep(struct key_lists *lists, struct key_list *list)
 int key_lists_get(struct key_lists *lists, const struct dictionary *dictionary,
                   const struct version *version, struct key_list **result, struct error *error)
 {
-    *result = recall(lists, dictionary_id(dictionary), version->number);
+    *result = recall(lists, dictionary_id(dictionary), version);
     if (*result)
         return 0;
 

@@ -9,7 +9,7 @@
 
 struct key_list {
     _Atomic unsigned references;
-    uint64_t dictionary, version;
+    uint64_t dictionary, version; /* expiry on a read-only host changes only `count` */
     struct grant grant;
     struct buffer text, index;
     const char **paths;
