@@ -3,6 +3,9 @@
 #include "dict/build/finish.h"
 #include "dict/build/plan.h"
 
+/* With nothing due for this long, runs are compacted as for a dictionary at rest. */
+#define REST (10 * SECOND)
+
 void unexpired_free(struct unexpired *unexpired)
 {
     manifest_unref(unexpired->stored);
@@ -52,22 +55,32 @@ static int show(struct unexpired *unexpired, const struct version *swept, struct
     return r;
 }
 
-/* No compactor sees these runs, so each step does that work too. */
-static int take_step(struct unexpired *unexpired, struct sweep *sweep, const struct budget *memory,
-                     struct error *error)
+static int take_step(struct unexpired *unexpired, struct sweep *sweep, struct error *error)
 {
-    struct indexing indexing = {sweep->context, .grant = sweep->grant};
     CLEANUP(version_unrefp) struct version *swept = NULL;
     TURN(sweep->grant);
     int r = sweep_step(sweep, shown_version(unexpired), &swept, error);
 
     if (swept)
-        r = finish_compacted(&indexing, plan_in_background(swept, true, false, memory), false,
-                             &swept, error)
-                ?: show(unexpired, swept, error);
+        r = show(unexpired, swept, error);
     if (r == 0)
         sweep_progress_copy(&sweep->progress, &unexpired->dead_in_shown);
     return r;
+}
+
+/* No compactor sees these runs. */
+static int compact(struct unexpired *unexpired, const struct sweep *sweep,
+                   const struct budget *memory, struct error *error)
+{
+    CLEANUP(version_unrefp) struct version *version = version_ref(shown_version(unexpired));
+    size_t count = plan_in_background(version, unexpired->due > sweep->now + REST, false, memory);
+    struct indexing indexing = {sweep->context, .grant = sweep->grant};
+    TURN(sweep->grant);
+
+    if (count == 0 || unexpired->shown == unexpired->stored)
+        return 0;
+    return finish_compacted(&indexing, count, false, &version, error)
+               ?: show(unexpired, version, error);
 }
 
 /* What is dead in the store is still dead after its next commit, so that is remembered apart. */
@@ -95,8 +108,9 @@ void unexpired_advance(struct unexpired *unexpired, struct unexpired_maker *make
     sweep_progress_copy(&unexpired->dead_in_shown, &sweep.progress);
     while (r == 0 && unexpired->due <= now && !maker->is_stopping) {
         r = sweep_next_time(&sweep, shown_version(unexpired), &unexpired->due, &error);
-        if (r == 0 && unexpired->due <= now)
-            r = take_step(unexpired, &sweep, &maker->memory, &error);
+        if (r == 0)
+            r = unexpired->due <= now ? take_step(unexpired, &sweep, &error)
+                                      : compact(unexpired, &sweep, &maker->memory, &error);
     }
     grant_return_share(&grant);
     if (r == 0 || maker->is_stopping)
