@@ -7,6 +7,7 @@ pattern for the request's first line: `drop_reply 0.1 PUT .*/head`. The first to
 is printed. Each fault is a method of Exchange. The line `latency SECONDS` delays every request.
 """
 
+import io
 import random
 import re
 import socket
@@ -63,6 +64,17 @@ def refusal(status: int, code: str) -> bytes:
             + body).encode()
 
 
+def read_reply(server: io.BufferedIOBase, has_body: bool) -> bytes:
+    """It goes by the length, since SeaweedFS does not always close when it is asked to."""
+    head = b""
+    while not head.endswith(END) and (line := server.readline()):
+        head += line
+    length = re.search(rb"(?im)^content-length: (\d+)", head)
+    if not has_body or head.startswith((b"HTTP/1.1 204", b"HTTP/1.1 304")):
+        return head
+    return head + server.read(int(length[1]) if length else -1)
+
+
 class Exchange(socketserver.StreamRequestHandler):
     """One request. Each fault returns what the client gets."""
 
@@ -92,7 +104,7 @@ class Exchange(socketserver.StreamRequestHandler):
             server.sendall(message)
             if not is_whole:
                 server.shutdown(socket.SHUT_WR)
-            return server.makefile("rb").read()
+            return read_reply(server.makefile("rb"), has_body=not message.startswith(b"HEAD "))
 
     def hang_up(self) -> None:
         self.connection.shutdown(socket.SHUT_RDWR)
