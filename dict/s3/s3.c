@@ -8,7 +8,7 @@
 #include "dict/base/backoff.h"
 #include "dict/s3/transfer.h"
 
-#define MOST_AT_ONCE 16
+#define MOST_AT_ONCE 32
 #define MOST_IDLE_SESSIONS 16
 #define MOST_STRIKES 6
 #define LONGEST_PAUSE (2 * SECOND)
