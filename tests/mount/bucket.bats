@@ -258,6 +258,19 @@ UNICODE=/usr/share/unicode/UnicodeData.txt WORDS=/usr/share/dict/american-englis
     eventually mkdir c/renewed
 }
 
+@test "a session's token is sent whole and signed, from a variable or a file" {
+    local token
+
+    token=$(printf '%01498d+=' 0)
+    s3_rules 'expire_signed_tokens 1'
+    export AWS_ENDPOINT_URL=$PROXY_URL AWS_SHARED_CREDENTIALS_FILE=credentials
+    AWS_SESSION_TOKEN=$token does_not_mount "The session has expired"
+    printf '[default]\naws_access_key_id=%s\naws_secret_access_key=%s\naws_session_token=%s\n' \
+        "$AWS_ACCESS_KEY_ID" "$AWS_SECRET_ACCESS_KEY" "$token" >credentials
+    unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
+    does_not_mount "The session has expired"
+}
+
 @test "over TLS, the server must have a certificate that is trusted" {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test \
         -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem 2>/dev/null

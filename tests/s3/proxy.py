@@ -192,6 +192,11 @@ class Exchange(socketserver.StreamRequestHandler):
         is_quoted = b'\r\nIf-Match: "' in self.message
         return refusal(412, "PreconditionFailed") if is_quoted else self.behave()
 
+    def expire_signed_tokens(self) -> bytes:
+        has_token = re.search(rb"(?im)^x-amz-security-token: \S{1500}\r$", self.message)
+        is_signed = re.search(rb"SignedHeaders=\S*x-amz-security-token", self.message)
+        return refusal(400, "ExpiredToken") if has_token and is_signed else self.behave()
+
     def be_a_web_server(self) -> bytes:
         return b"HTTP/1.1 404 Not Found\r\nContent-Length: 9\r\nConnection: close\r\n\r\nNot found"
 
