@@ -280,7 +280,7 @@ static bool deserves_another_round(struct sync *sync)
 static int make_round(struct bucket *bucket, bool is_last, struct error *error)
 {
     CLEANUP(sync_free) struct sync sync = {.bucket = bucket};
-    uint64_t started = (uint64_t)time(NULL);
+    uint64_t started = clock_unix();
     struct error why;
     int looked, r = look(&sync, &looked, &why, error);
 

@@ -62,6 +62,11 @@ bool plan_reclaims(const struct version *version)
     return is_wasteful(version, 0.01);
 }
 
+size_t plan_among(const struct version *version, size_t count, bool at_rest)
+{
+    return by_size(version, count, at_rest ? 4 : 0.25);
+}
+
 size_t plan_in_background(const struct version *version, bool at_rest, bool frees,
                           const struct budget *size)
 {
@@ -70,5 +75,5 @@ size_t plan_in_background(const struct version *version, bool at_rest, bool free
 
     if (frees && (cramped ? plan_reclaims(version) : is_wasteful(version, at_rest ? 0.1 : 0.5)))
         return version->run_count;
-    return by_size(version, runs_within(version, left / 2), at_rest ? 4 : 0.25);
+    return plan_among(version, runs_within(version, left / 2), at_rest);
 }

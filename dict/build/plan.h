@@ -15,10 +15,12 @@ size_t plan_at_commit(const struct version *version);
 /* Whether compacting all runs would give back enough to be worth passing `size` for a while. */
 bool plan_reclaims(const struct version *version);
 
+/* Of the `count` newest. While commits keep coming it rewrites little; `at_rest` it leaves few. */
+size_t plan_among(const struct version *version, size_t count, bool at_rest);
+
 /*
- * For the compactor. While commits keep coming it rewrites little; `at_rest` it leaves few runs.
- * Only a compaction that reclaims may take more than half of what is left of `size`, and none
- * reclaims unless it `frees` the runs that it reads.
+ * The same for the compactor. Only a compaction that reclaims may take more than half of what is
+ * left of `size`, and none reclaims unless it `frees` the runs that it reads.
  */
 size_t plan_in_background(const struct version *version, bool at_rest, bool frees,
                           const struct budget *size);

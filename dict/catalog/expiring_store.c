@@ -1,18 +1,19 @@
 /*
- * Rows go by the time at which a sync began. Whatever renewed a row before that has then been
- * fetched, so a row that is kept alive is never missed.
+ * Rows go by the time up to which this host has every commit, and not by its clock. So a row that
+ * another host keeps renewing is never missed, in an outage either.
  */
 #include "dict/catalog/expiring_store.h"
 
-#include "dict/base/deadline.h"
 #include "dict/catalog/unexpired.h"
 #include "dict/store/stored_image.h"
 
 struct expiring_store {
     struct store store;
     struct store *inner;
+    struct budget
+        memory; /* with no limit, since old deletions must not crowd out their successors */
     struct stored_images images;
-    struct unexpired_maker maker;
+    struct hiding hiding;
 
     /* Held through a sync. */
     pthread_mutex_t syncing;
@@ -52,6 +53,7 @@ static int follow_inner(struct expiring_store *store, struct error *error)
     for (size_t i = 0; i < listing.count; i++) {
         size_t known = store_listing_find(&store->stored, listing.manifests[i]->id);
 
+        dictionaries[i].hiding = &store->hiding;
         if (known < store->stored.count)
             SWAP(dictionaries[i], store->dictionaries[known]);
         unexpired_follow(&dictionaries[i], listing.manifests[i]);
@@ -86,24 +88,23 @@ static int show(struct expiring_store *store, struct error *error)
     return 0;
 }
 
-static int update(struct expiring_store *store, uint64_t now, struct error *error)
+static int update(struct expiring_store *store, struct error *error)
 {
+    uint64_t synced_time = store->inner->ops->traffic(store->inner).synced_time;
     int r = follow_inner(store, error);
 
     for (size_t i = 0; r == 0 && i < store->stored.count; i++)
-        unexpired_advance(&store->dictionaries[i], &store->maker, now);
-    return r < 0 || store->maker.is_stopping || is_shown(store) ? r : show(store, error);
+        unexpired_advance(&store->dictionaries[i], synced_time);
+    return r < 0 || store->hiding.is_stopping || is_shown(store) ? r : show(store, error);
 }
 
-/* Rows expire in an outage too. */
 static int expiring_sync(struct store *base, struct error *error)
 {
     struct expiring_store *store = expiring_of(base);
     HOLD(&store->syncing);
-    uint64_t began = clock_unix();
     int synced = store->inner->ops->sync(store->inner, error);
 
-    return update(store, began, error) ?: synced;
+    return update(store, error) ?: synced;
 }
 
 static int expiring_list(struct store *base, struct store_listing *listing, struct error *error)
@@ -137,7 +138,7 @@ static void expiring_interrupt(struct store *base)
 {
     struct expiring_store *store = expiring_of(base);
 
-    store->maker.is_stopping = true;
+    store->hiding.is_stopping = true;
     store->inner->ops->interrupt(store->inner);
 }
 
@@ -170,13 +171,14 @@ int expiring_store_wrap(struct engine *engine, struct error *error)
     *store = (struct expiring_store){
         .store = *engine->store,
         .inner = engine->store,
-        .images = stored_images(&home_memory, &store->maker.memory, NULL),
-        .maker = {engine, BUDGET(engine->options.work_mem), .build = engine->build},
+        .memory = BUDGET(SIZE_MAX),
+        .images = stored_images(&home_memory, &store->memory, NULL),
+        .hiding = {engine, .build = engine->build},
         .syncing = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     store->store.ops = &ops;
-    store->maker.build.images = &store->images.factory;
+    store->hiding.build.images = &store->images.factory;
     engine->store = &store->store;
-    return update(store, clock_unix(), error);
+    return update(store, error);
 }

@@ -6,19 +6,22 @@
 
 #include "dict/catalog/expiry.h"
 
-/* It starts zeroed, and holds references. */
-struct unexpired {
-    struct manifest *stored, *shown; /* the same while no row has expired */
-    struct sweep_progress dead_in_stored, dead_in_shown;
-    uint64_t due; /* the Unix time from which there may be more to remove */
+/* What a host's dictionaries share. */
+struct hiding {
+    struct engine *engine;
+    struct build_context build; /* its images are in memory */
+    uint64_t bytes;             /* of the deletions that are in use; work_mem caps them */
+    _Atomic bool is_stopping;
 };
 
-/* Where the deletions are built. Their images may not pass `memory`. */
-struct unexpired_maker {
-    struct engine *engine;
-    struct budget memory;
-    struct build_context build;
-    _Atomic bool is_stopping;
+/* Set `hiding` and zero the rest. It holds references. */
+struct unexpired {
+    struct hiding *hiding;
+    struct manifest *stored, *shown; /* the same while no row has expired */
+    uint64_t bytes;
+    struct sweep_progress dead_in_stored, dead_in_shown;
+    uint64_t due; /* the Unix time from which there may be more to hide */
+    bool was_paged;
 };
 
 void unexpired_free(struct unexpired *unexpired);
@@ -26,5 +29,5 @@ void unexpired_free(struct unexpired *unexpired);
 /* Starts again from the store's manifest, unless that is the one it has. */
 void unexpired_follow(struct unexpired *unexpired, const struct manifest *stored);
 
-/* Removes what has expired by `now`. A failure is reported, and leaves some of the rows. */
-void unexpired_advance(struct unexpired *unexpired, struct unexpired_maker *maker, uint64_t now);
+/* Hides what has expired by `now`. What keeps it from that is reported. */
+void unexpired_advance(struct unexpired *unexpired, uint64_t now);

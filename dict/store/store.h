@@ -47,7 +47,7 @@ static inline bool store_may_take_apart(int result)
 
 /* Of a store that is far away, since the mount. */
 struct store_traffic {
-    uint64_t synced_time; /* Unix seconds */
+    uint64_t synced_time; /* Unix nanoseconds; it has every commit up to then */
     uint64_t requests, retries, read_bytes, written_bytes;
     uint64_t cache_size, cache_bytes, paged_bytes;
     uint64_t cache_hits, cache_misses, cache_evicted_bytes;

@@ -5,8 +5,7 @@
  */
 #include "dict/version/diff.h"
 
-/* How many of their oldest runs two versions have in common. */
-static size_t shared_runs(const struct version *a, const struct version *b)
+size_t version_shared_runs(const struct version *a, const struct version *b)
 {
     size_t count = 0;
 
@@ -19,7 +18,7 @@ static size_t shared_runs(const struct version *a, const struct version *b)
 
 uint64_t version_diff_rows(const struct version *before, const struct version *after)
 {
-    size_t shared = shared_runs(before, after);
+    size_t shared = version_shared_runs(before, after);
     uint64_t rows = 0;
 
     for (size_t i = 0; i < before->run_count - shared; i++)
@@ -33,7 +32,7 @@ static size_t unshared_shards(const struct version *version, const struct versio
 {
     size_t count = 0;
 
-    for (size_t i = version->run_count - shared_runs(version, other); i-- > 0;)
+    for (size_t i = version->run_count - version_shared_runs(version, other); i-- > 0;)
         count += run_shard_count(version->runs[i]);
     return count;
 }
@@ -61,7 +60,7 @@ static int enter_shard(struct version_diff *diff, struct error *error)
     const struct version *version = diff->in_before ? diff->before : diff->after;
 
     diff->rows = (struct shard_cursor){.shard = NULL};
-    if (diff->run == version->run_count - shared_runs(diff->before, diff->after)) {
+    if (diff->run == version->run_count - version_shared_runs(diff->before, diff->after)) {
         diff->ended = diff->in_before;
         diff->in_before = true;
         diff->run = 0;
@@ -123,8 +122,8 @@ static int ask_other(const struct version_diff *diff, struct cell *keys, struct 
         return count;
     }
     if (diff->in_before)
-        count = drop_met(after->runs, after->run_count - shared_runs(diff->before, after), keys,
-                         hits, count, error);
+        count = drop_met(after->runs, after->run_count - version_shared_runs(diff->before, after),
+                         keys, hits, count, error);
     if (count <= 0)
         return count;
     return version_find(diff->in_before ? after : diff->before, keys, (size_t)count, others, error)

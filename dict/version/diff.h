@@ -21,6 +21,9 @@ struct version_diff {
     bool ended;
 };
 
+/* How many of their oldest runs two versions have in common. */
+size_t version_shared_runs(const struct version *a, const struct version *b);
+
 /* How many stored rows a diff would read. */
 uint64_t version_diff_rows(const struct version *before, const struct version *after);
 

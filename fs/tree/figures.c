@@ -184,7 +184,7 @@ size_t figures_of_bucket(struct mount *mount, uint64_t values[BUCKET_FIGURES])
 
     struct store_traffic traffic = store->ops->traffic(store);
 
-    values[FIGURE_SYNCED_TIME] = traffic.synced_time;
+    values[FIGURE_SYNCED_TIME] = traffic.synced_time / SECOND;
     values[FIGURE_BUCKET_REQUESTS] = traffic.requests;
     values[FIGURE_BUCKET_RETRIES] = traffic.retries;
     values[FIGURE_BUCKET_READ_BYTES] = traffic.read_bytes;
