@@ -24,8 +24,7 @@ static inline void deadline_init(pthread_cond_t *condition)
     pthread_condattr_destroy(&attributes);
 }
 
-/* Returns false once the deadline has passed. Without deadline_init, that is one of clock_unix().
- */
+/* False once the deadline has passed. Without deadline_init, that is a time of clock_unix(). */
 static inline bool deadline_wait(pthread_cond_t *condition, pthread_mutex_t *lock,
                                  uint64_t deadline)
 {

@@ -78,8 +78,10 @@ struct s3_etag remote_condition(const struct remote *remote, struct s3_etag etag
     return remote->wants_bare_etags ? bare : etag;
 }
 
-/* Returns REMOTE_MOVED if the condition failed, which the same request's own success may have
- * caused. */
+/*
+ * Returns REMOTE_MOVED if the condition failed, which the same request's own success may have
+ * caused.
+ */
 static int send_head(struct remote *remote, struct head *next, struct span bytes,
                      struct error *error)
 {

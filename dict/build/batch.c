@@ -5,7 +5,8 @@
 /* 256 partitions for numbers and as many for text. docs/benchmark.md has the sweep. */
 #define FAN_OUT_BITS 8
 
-/* Up to this many bytes of records are not worth folding on arrival, nor more than two partitions.
+/*
+ * Up to this many bytes of records are not worth folding on arrival, nor more than two partitions.
  */
 #define SMALL_BATCH (64 * KIB)
 

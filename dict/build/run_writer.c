@@ -20,7 +20,8 @@ void run_writer_free(struct run_writer *writer)
     buffer_free(&writer->entries);
 }
 
-/* The codebook of the largest run that has one, or NULL; and whether a run that stays has it too.
+/*
+ * The codebook of the largest run that has one, or NULL; and whether a run that stays has it too.
  */
 static struct image *earlier_codebook(const struct rehearsal *rehearsal, bool *stays)
 {

@@ -22,7 +22,8 @@ struct compaction_job {
 /* A result: a slow edit has the dictionary, and the job would have to wait. Run it again later. */
 #define COMPACTION_POSTPONED 1
 
-/* Does what is worth doing, if anything; see plan_in_background. Unless postponed, it ends cleared.
+/*
+ * Does what is worth doing, if anything; see plan_in_background. Unless postponed, it ends cleared.
  */
 int compaction_job_run(struct compaction_job *job, bool at_rest, struct error *error);
 

@@ -106,7 +106,8 @@ static double stored_text(const struct column_sample *sample)
     return shards * sample->shard_distinct * sample->text_share * sample->text_size;
 }
 
-/* Learns a few tokens from three quarters of the sample, to give up early if the rest do not gain.
+/*
+ * Learns a few tokens from three quarters of the sample, to give up early if the rest do not gain.
  */
 static int try_tokens(struct column_learner *learner)
 {

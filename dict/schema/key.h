@@ -28,7 +28,8 @@ bool key_split(const struct schema *schema, struct cell key, struct cell *parts)
 /* One part of a key, from which it borrows; null if the key is not one of this schema. */
 struct cell key_part(const struct schema *schema, struct cell key, const struct column *column);
 
-/* The key with another last part. It borrows from that or `scratch`, whose failure makes it null.
+/*
+ * The key with another last part. It borrows from that or `scratch`, whose failure makes it null.
  */
 struct cell key_with_last(const struct schema *schema, struct cell key, struct cell last,
                           struct arena *scratch);

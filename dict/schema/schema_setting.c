@@ -8,8 +8,10 @@
 #include "dict/schema/schema_private.h"
 #include "dict/type/type.h"
 
-/* A type, a match, a merge, a default and an index for every column, and the settings that come
- * once. */
+/*
+ * A type, a match, a merge, a default and an index for every column, and the settings that come
+ * once.
+ */
 #define MOST_STATEMENTS (5 * (LIMIT_COLUMNS + 1) + SETTINGS)
 #define MOST_CHOICES 32
 

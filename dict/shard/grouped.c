@@ -52,7 +52,8 @@ static uint32_t likely_group(const struct format2 *shard, uint32_t row)
     return (uint32_t)((uint64_t)row * group_count(shard) / shard->shard.rows);
 }
 
-/* Groups are so alike in size that a row's is nearly always among this many around the likely one.
+/*
+ * Groups are so alike in size that a row's is nearly always among this many around the likely one.
  */
 #define NEAR_GROUPS 8U
 

@@ -105,7 +105,8 @@ uint8_t hit_mark(const struct hit *hit);
 /* Null past the shard's last slot. */
 struct cell hit_value(const struct hit *hit, size_t slot, struct arena *scratch);
 
-/* Sets cells[i * stride] to the value of each hit i that is no miss. Much faster than one by one.
+/*
+ * Sets cells[i * stride] to the value of each hit i that is no miss. Much faster than one by one.
  */
 void hits_values(const struct hit *hits, size_t count, size_t slot, struct cell *cells,
                  size_t stride, struct arena *scratch);

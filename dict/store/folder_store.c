@@ -176,7 +176,8 @@ static void checkpoint_if_due(struct folder_store *store)
     }
 }
 
-/* A lone drop is written alike in both formats, so a full disk can be cleared before the upgrade.
+/*
+ * A lone drop is written alike in both formats, so a full disk can be cleared before the upgrade.
  */
 static int upgrade(struct folder_store *store, const struct store_change *changes, size_t count,
                    struct error *error)

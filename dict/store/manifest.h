@@ -89,8 +89,7 @@ int manifest_advance(const struct manifest *manifest, const struct manifest_step
 int manifest_replace(struct manifest *manifest, size_t position, struct version *version,
                      struct error *error);
 
-/* In a manifest that a store has just read, puts the open versions of `previous` for their likes.
- */
+/* Has a manifest that was just read share the versions that `previous` has open already. */
 void manifest_inherit(struct manifest *manifest, const struct manifest *previous);
 
 /* Visits each image of the versions from `first` up to `end`; some more than once. */

@@ -1,4 +1,5 @@
-/* Once an image is in its home, the lock only hands out offsets, and appenders copy side by side.
+/*
+ * Once an image is in its home, the lock only hands out offsets, and appenders copy side by side.
  */
 #include "dict/store/stored_image.h"
 

@@ -81,7 +81,8 @@ struct type {
     struct extent (*extent)(struct cell cell);
     bool (*parse_point)(const struct column *column, struct span text, uint128_t *point);
 
-    /* May be NULL. Parses a range's start again, if the way its end is written changes its meaning.
+    /*
+     * May be NULL. Parses a range's start again, if the way its end is written changes its meaning.
      */
     const char *(*reparse_start)(struct span start, struct span end, struct arena *scratch,
                                  struct cell *cell);

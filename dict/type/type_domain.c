@@ -1,4 +1,5 @@
-/* domain: a host name, kept in lower-case ASCII without an outer dot. Its first label may be `*`.
+/*
+ * domain: a host name, kept in lower-case ASCII without an outer dot. Its first label may be `*`.
  */
 #include <idn2.h>
 

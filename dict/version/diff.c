@@ -110,7 +110,8 @@ static int rows_differ(const struct hit *a, const struct hit *b, size_t width,
     return 0;
 }
 
-/* Sets the keys' rows in the version that is not being walked, less the keys that were met there.
+/*
+ * Sets the keys' rows in the version that is not being walked, less the keys that were met there.
  */
 static int ask_other(const struct version_diff *diff, struct cell *keys, struct hit *hits,
                      int count, struct hit *others, struct error *error)

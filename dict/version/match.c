@@ -88,7 +88,8 @@ static bool attempt_start(const struct version *version, struct cell key, struct
     return true;
 }
 
-/* Gives each attempt's next key, drops the attempts that have none, and returns how many are left.
+/*
+ * Gives each attempt's next key, drops the attempts that have none, and returns how many are left.
  */
 static size_t offer(const struct version *version, const struct probe *probes,
                     struct attempt *attempts, size_t count, struct cell *keys,

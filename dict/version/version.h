@@ -32,7 +32,8 @@ struct version {
 /* Takes its own references to the parts. */
 int version_new(const struct version_parts *parts, struct version **result, struct error *error);
 
-/* Whether its runs have the attachments without which lookups would be wrong, and no such others.
+/*
+ * Whether its runs have the attachments without which lookups would be wrong, and no such others.
  */
 bool version_is_indexed(const struct version_parts *version);
 

@@ -32,7 +32,8 @@ bool process_table_is_ours(void);
 /* False if the thread is gone or hidden. */
 bool process_read(pid_t thread, struct process *process);
 
-/* Whether a process has this id, even one that /proc hides. A further thread's id does not count.
+/*
+ * Whether a process has this id, even one that /proc hides. A further thread's id does not count.
  */
 bool process_exists(pid_t id);
 

@@ -14,8 +14,10 @@ struct reply {
     struct buffer copy;
 };
 
-/* The calls on one handle come one at a time, but for `flush`. All but `size` and `quota` may be
- * left out. */
+/*
+ * The calls on one handle come one at a time, but for `flush`. All but `size` and `quota` may be
+ * left out.
+ */
 struct handle_type {
     size_t size;
     enum quota quota;

@@ -150,7 +150,8 @@ void kernel_store(struct kernel *kernel, const struct node *node)
 
 void kernel_resize(struct kernel *kernel, struct node *node, uint64_t size)
 {
-    /* Storing a last byte makes the file that long. Its reads bypass the cache, and miss the byte.
+    /*
+     * Storing a last byte makes the file that long. Its reads bypass the cache, and miss the byte.
      */
     if (atomic_exchange(&node->size, size) < size)
         store(kernel, node, size - 1, SPAN("\n"));

@@ -80,7 +80,8 @@ int kind_enter(struct request *request, const struct kind *kind, struct node *fo
 /* Whether a node lies in the folder of a kept version, and that one's number. */
 bool node_kept_number(const struct node *node, uint64_t *number);
 
-/* A reference to the version that a node shows, or to its dictionary's current one. Log a failure.
+/*
+ * A reference to the version that a node shows, or to its dictionary's current one. Log a failure.
  */
 int kind_pin(const struct request *request, const struct node *node, struct version **result);
 int kind_pin_current(const struct request *request, const struct node *node,

@@ -3,7 +3,8 @@
 
 #include "dict/image/image.h"
 
-/* The image of a serial number, of the dictionary at `folder`. Fails with -ESTALE if it has gone.
+/*
+ * The image of a serial number, of the dictionary at `folder`. Fails with -ESTALE if it has gone.
  */
 int paged_image_open(const char *folder, uint64_t serial, size_t size, struct image **result,
                      struct error *error);

@@ -74,7 +74,8 @@ int dictionary_folder_enter(const struct request *request, struct mounted_dictio
         hint_is_set(request, HINT_SWAP, nodes->root, ""))
         return 0;
 
-    /* Another host may rename it, and the kernel's root may be locked when this one hears of that.
+    /*
+     * Another host may rename it, and the kernel's root may be locked when this one hears of that.
      */
     *entry = (struct entry){nodes_share(nodes, &spec), .lasting = true,
                             .is_fleeting = request->mount->options->bucket};
@@ -158,7 +159,8 @@ static int folder_change(struct request *request, struct node *node, const struc
     return dictionary_folder_set_access(request, node->mounted, access);
 }
 
-/* A reference to the current schema, or NULL. A damaged dictionary has one too, to be restored by.
+/*
+ * A reference to the current schema, or NULL. A damaged dictionary has one too, to be restored by.
  */
 static const struct schema *current_schema(const struct node *folder)
 {
@@ -182,7 +184,8 @@ static int enter_if_used(struct request *request, struct node *folder,
                 ? kind_enter(request, fixed->kind, folder, fixed->name, entry)
                 : 0;
 
-    /* Withdrawing a name would need the lock of this folder, which a rename may hold as it commits.
+    /*
+     * Withdrawing a name would need the lock of this folder, which a rename may hold as it commits.
      */
     entry->lasting = false;
     return r;

@@ -1,4 +1,5 @@
-/* Files whose text is made as it is read, from the version that was current when they were opened.
+/*
+ * Files whose text is made as it is read, from the version that was current when they were opened.
  */
 #pragma once
 

@@ -140,8 +140,10 @@ static int remove_folder(struct request *request, const struct version *version,
     return kind_remove_fixed(request, parent, name);
 }
 
-/* Reading finds the range around a point, or the longest match, but rm must not take that for the
- * row to remove. */
+/*
+ * Reading finds the range around a point, or the longest match, but rm must not take that for the
+ * row to remove.
+ */
 static int check_names_row(const struct version *version, const struct node *folder,
                            const char *name, struct error *error)
 {

@@ -12,7 +12,8 @@ extern const struct kind export_kind, query_kind;
 extern const struct kind schema_kind, stats_kind, mount_stats_kind, metrics_kind, log_kind;
 extern const struct kind digest_kind, versions_kind, restore_kind, kept_schema_kind;
 
-/* Answers a lookup in the library's folder, if the name is that of one of the dictionary's images.
+/*
+ * Answers a lookup in the library's folder, if the name is that of one of the dictionary's images.
  */
 int paged_image_enter(struct request *request, struct node *folder, const char *name,
                       struct entry *entry);

@@ -1,4 +1,5 @@
-/* What keys/, json/, ancestors/ and columns/COLUMN/ have in common. Each of them is a struct view.
+/*
+ * What keys/, json/, ancestors/ and columns/COLUMN/ have in common. Each of them is a struct view.
  */
 #pragma once
 

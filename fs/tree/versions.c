@@ -120,7 +120,8 @@ static int enter_version(struct request *request, struct node *folder, const cha
     if (history_state(folder->mounted->dictionary, number, &state) == 0)
         return kind_enter(request, &kept_kind, folder, name, entry);
 
-    /* To a reader of previous/keys/KEY, ENOENT would be a miss. On ESTALE the kernel starts over.
+    /*
+     * To a reader of previous/keys/KEY, ENOENT would be a miss. On ESTALE the kernel starts over.
      */
     return hint_is_set(request, HINT_FOLLOW, folder, name) ? -ESTALE : 0;
 }

@@ -214,7 +214,8 @@ static char delimiter_after_typed_key(const struct source *source, struct span l
     return '\t';
 }
 
-/* Under `delimiter space` a last column holds blanks, so only a key that comes first ends at one.
+/*
+ * Under `delimiter space` a last column holds blanks, so only a key that comes first ends at one.
  */
 static bool loads_split_after_key(const struct source *source)
 {

@@ -89,7 +89,8 @@ static enum rank rank_of(const struct source *source, const struct candidate *ca
     return RANK_EVEN;
 }
 
-/* Above 0 if `later` is the better candidate, below 0 if `earlier` is, and 0 if nobody could tell.
+/*
+ * Above 0 if `later` is the better candidate, below 0 if `earlier` is, and 0 if nobody could tell.
  */
 static int compare(const struct source *source, const struct candidate *earlier,
                    const struct candidate *later)

@@ -1,5 +1,7 @@
-/* A write to keys/KEY or columns/A/KEY, or a removal: a load of one row, in the form that reading
- * it gives. */
+/*
+ * A write to keys/KEY or columns/A/KEY, or a removal: a load of one row, in the form that reading
+ * it gives.
+ */
 #include "loader/load/loading.h"
 #include "loader/text/delimited.h"
 

@@ -44,7 +44,8 @@ static inline struct loading *loading_of(struct reader *reader)
     return CONTAINER_OF(reader, struct loading, reader);
 }
 
-/* How many of a schema's columns a file may name. The count follows them, and an update may set it.
+/*
+ * How many of a schema's columns a file may name. The count follows them, and an update may set it.
  */
 static inline size_t loading_columns(const struct source *source, const struct schema *schema)
 {

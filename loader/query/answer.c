@@ -7,7 +7,8 @@
 #define HUGE_PAGE (2 * MIB)
 #define MOST_GROWTH (32 * MIB)
 
-/* One answer borrows at most one such share of work_mem, since loads are faster for borrowing too.
+/*
+ * One answer borrows at most one such share of work_mem, since loads are faster for borrowing too.
  */
 #define WORK_MEM_SHARES 3
 

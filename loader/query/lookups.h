@@ -1,4 +1,5 @@
-/* Some rows of a chunk and their keys, which are looked up together to hide the memory's latency.
+/*
+ * Some rows of a chunk and their keys, which are looked up together to hide the memory's latency.
  */
 #pragma once
 

@@ -15,7 +15,8 @@ void matches_free(struct matches *matches);
 /* Whether any row that it took has answers to come. */
 bool matches_remain(const struct matches *matches);
 
-/* Takes over the rows that have just been read into `lookups`, and the failure that follows them.
+/*
+ * Takes over the rows that have just been read into `lookups`, and the failure that follows them.
  */
 void matches_take(struct matches *matches, struct lookups *lookups);
 

@@ -43,7 +43,8 @@ int plan_init(struct plan *plan, const struct source *source, const struct join_
               struct error *error);
 void plan_free(struct plan *plan);
 
-/* A row's cell in the column that is added at this index. Under `by` that may be a part of its key.
+/*
+ * A row's cell in the column that is added at this index. Under `by` that may be a part of its key.
  */
 struct cell plan_cell(const struct plan *plan, size_t index, const struct hit *hit,
                       struct arena *scratch);

@@ -1,4 +1,5 @@
-/* Unpacks a bundle: each of its files gets a chain of sinks of its own, and all share the handler.
+/*
+ * Unpacks a bundle: each of its files gets a chain of sinks of its own, and all share the handler.
  */
 #include "loader/read/bundle.h"
 

@@ -28,7 +28,8 @@ struct chunk {
     struct line_cursor lines;
     uint64_t skipped; /* lines that are valid but no rows */
 
-    /* The handler's. Parsing pauses past `output_most`, as rows can give far more than their size.
+    /*
+     * The handler's. Parsing pauses past `output_most`, as rows can give far more than their size.
      */
     struct buffer output;
     size_t output_most;

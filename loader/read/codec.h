@@ -21,7 +21,8 @@ struct codec {
     /* Readies it for the first member or a later one. Fails only with -ENOMEM. */
     int (*start)(struct decoding *decoding);
 
-    /* Takes some bytes off `input` and fills `output`. `*size` is the room, and then what it used.
+    /*
+     * Takes some bytes off `input` and fills `output`. `*size` is the room, and then what it used.
      */
     int (*step)(struct decoding *decoding, struct span *input, char *output, size_t *size,
                 struct error *error);

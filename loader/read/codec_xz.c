@@ -1,5 +1,7 @@
-/* xz. Its decoder stops when it wants more memory than it has been allowed, so that is charged
- * first. */
+/*
+ * xz. Its decoder stops when it wants more memory than it has been allowed, so that is charged
+ * first.
+ */
 #include <lzma.h>
 
 #include "loader/read/codec.h"

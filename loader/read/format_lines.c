@@ -1,5 +1,7 @@
-/* The kinds of file in loader/text/line_format.h. A question is not held to them: it may be bare
- * keys. */
+/*
+ * The kinds of file in loader/text/line_format.h. A question is not held to them: it may be bare
+ * keys.
+ */
 #include "loader/read/format.h"
 
 static bool lines_claims(const struct source *source, UNUSED const struct preview *preview)

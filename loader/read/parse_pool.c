@@ -146,8 +146,10 @@ int parse_pool_new(struct reader *reader, const struct file_table *table,
     size_t chunk_size = parse_pool_chunk_size(reader), threads = pool_threads(reader->pool);
     size_t output_most = reader->handler->growth * chunk_size;
 
-    /* A chunk costs about twice its output. The chunks get half the share, less the text that is
-     * gathering. */
+    /*
+     * A chunk costs about twice its output. The chunks get half the share, less the text that is
+     * gathering.
+     */
     size_t affordable = grant_share(grant) / 2 / (2 * output_most);
     size_t useful = threads == 1 ? 1 : MIN(CHUNKS_PER_THREAD * threads, PIPELINE_MOST_DEPTH);
     size_t depth = CLAMP(affordable, 2, useful + 1) - 1;

@@ -1,4 +1,5 @@
-/* The last sink of a text: it finds the format, and cuts the rows into chunks for the parse pool.
+/*
+ * The last sink of a text: it finds the format, and cuts the rows into chunks for the parse pool.
  */
 #pragma once
 

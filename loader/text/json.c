@@ -1,4 +1,5 @@
-/* Recursive descent, no deeper than LIMIT_JSON_DEPTH. Each step returns false at the first fault.
+/*
+ * Recursive descent, no deeper than LIMIT_JSON_DEPTH. Each step returns false at the first fault.
  */
 #include "loader/text/json.h"
 

@@ -37,7 +37,8 @@ int json_take_member(struct span *text, struct json_member *member, struct arena
 int json_take_value(struct span *text, struct json_member *value, struct arena *scratch,
                     struct error *error);
 
-/* The same, if the object or value is valid and on one line. Else false, with the text as it was.
+/*
+ * The same, if the object or value is valid and on one line. Else false, with the text as it was.
  */
 bool json_take_value_in_line(struct span *text, struct json_member *value, struct arena *scratch);
 bool json_take_line(struct span *text, struct json_object *object, struct arena *scratch);
@@ -52,12 +53,14 @@ bool json_take_unicode(struct span *text, uint32_t *code);
 /* Whether `name` is the first step of a path such as user.id. If so, takes it and its dot. */
 bool json_path_step(struct span *path, struct span name);
 
-/* Finds a value within an object's members by its path. Returns 1, 0 if there is none, or -ENOMEM.
+/*
+ * Finds a value within an object's members by its path. Returns 1, 0 if there is none, or -ENOMEM.
  */
 int json_find_nested(const struct json_object *object, struct span path, struct json_member *found,
                      struct arena *scratch);
 
-/* Valid JSON without the spaces around its tokens, if it has a line break. NULL data for -ENOMEM.
+/*
+ * Valid JSON without the spaces around its tokens, if it has a line break. NULL data for -ENOMEM.
  */
 struct span json_on_one_line(struct span text, struct arena *scratch);
 

@@ -1,4 +1,5 @@
-/* Postfix's tables: a key, blanks and a value. A line that starts with a blank continues the last.
+/*
+ * Postfix's tables: a key, blanks and a value. A line that starts with a blank continues the last.
  */
 #include "loader/text/line_format.h"
 

@@ -19,7 +19,8 @@ struct measuring {
     void *context;
 };
 
-/* What each row's line counts for. With another `of_line` than its size, only the total has a use.
+/*
+ * What each row's line counts for. With another `of_line` than its size, only the total has a use.
  */
 struct line_measure {
     const struct notation *notation;

@@ -1,4 +1,5 @@
-/* What a build learns about text: that all comes back, how small it gets, and when it learns anew.
+/*
+ * What a build learns about text: that all comes back, how small it gets, and when it learns anew.
  */
 #include <inttypes.h>
 #include <malloc.h>

@@ -34,7 +34,8 @@ ssize_t source_fill(struct source *source, char *into, size_t most, struct error
 /* A path of `-` is the standard input. */
 int source_open_file(const char *path, struct source **result, struct error *error);
 
-/* What a shell command prints. It fails if that does, or is silent for `timeout` seconds, if not 0.
+/*
+ * What a shell command prints. It fails if that does, or is silent for `timeout` seconds, if not 0.
  */
 int source_open_command(const char *command, unsigned timeout, struct source **result,
                         struct error *error);
