@@ -18,6 +18,7 @@ void upload_table_init(struct upload_table *table)
     *table = (struct upload_table){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed_new()};
     deadline_init(&table->closing_changed);
     link_init(&table->uploads);
+    link_init(&table->reservations);
     pending_closes_init(&table->closes);
 }
 
@@ -64,6 +65,15 @@ static void set_name(struct upload_table *table, struct upload *upload, uint64_t
     }
 }
 
+static void set_subject(struct upload_table *table, struct upload *upload, uint64_t subject)
+{
+    if (upload->subject)
+        link_remove(&upload->reservation);
+    upload->subject = subject;
+    if (subject)
+        link_append(&table->reservations, &upload->reservation);
+}
+
 /* Freeing an upload can take long, so those that nothing holds are gathered, and freed unlocked. */
 static void free_unused(struct link *unused)
 {
@@ -80,6 +90,7 @@ static void gather_if_unused(struct upload_table *table, struct upload *upload, 
     if (upload->references || upload->name)
         return;
     set_closing_until(table, upload, 0);
+    set_subject(table, upload, 0);
     link_remove(&upload->link);
     link_append(unused, &upload->link);
 }
@@ -231,11 +242,11 @@ int upload_reserve(struct upload_table *table, struct upload *upload, uint64_t s
 {
     HOLD(&table->lock);
 
-    if (upload->flags & O_EXCL)
-        FOR_EACH (struct upload, other, &table->uploads)
-            if (other->subject == subject && other->state == UPLOAD_OPEN)
-                return error_set(error, -EEXIST, "another writer is creating it");
-    upload->subject = subject;
+    for (const struct link *at = table->reservations.next;
+         upload->flags & O_EXCL && at != &table->reservations; at = at->next)
+        if (CONTAINER_OF(at, struct upload, reservation)->subject == subject)
+            return error_set(error, -EEXIST, "another writer is creating it");
+    set_subject(table, upload, subject);
     return 0;
 }
 
@@ -246,6 +257,7 @@ void upload_set_state(struct upload_table *table, struct upload *upload, enum up
 
     upload->state = state;
     upload->expires = clock_now() + life;
+    set_subject(table, upload, 0);
     set_closing_until(table, upload, 0);
 }
 

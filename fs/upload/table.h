@@ -13,6 +13,7 @@ struct upload_table {
     pthread_mutex_t lock;
     pthread_cond_t closing_changed;
     struct link uploads;
+    struct link reservations;    /* apart, since finished uploads linger by the thousand */
     struct upload *chains[1024]; /* those with a name, by its hash: thousands may linger */
     uint64_t seed;
     _Atomic size_t closing;

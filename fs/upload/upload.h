@@ -81,8 +81,9 @@ struct upload {
     struct link link;
     struct upload *next_named;
     size_t references;
-    uint64_t subject; /* see upload_reserve */
-    char *name;       /* or NULL */
+    uint64_t subject;        /* see upload_reserve; 0 once it is no longer open */
+    struct link reservation; /* while it has a subject */
+    char *name;              /* or NULL */
     uint64_t expires;
     uint64_t closed_at; /* the latest close that may have been the last */
     _Atomic uint64_t closing_until;
