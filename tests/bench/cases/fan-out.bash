@@ -4,9 +4,13 @@ keys=$((ROWS / 10))
 mebibytes=$((ROWS >= 100000000 ? 256 : 16))
 work="sum $(brief "$ROWS") rows over $(brief $keys) keys in $mebibytes MiB, in the engine"
 
+sum_with_bits() {
+    shards -t "$(nproc)" -m $((mebibytes << 20)) -f "$1" -s $keys "$ROWS" 0 >printed
+}
+
 # try_bits SUBJECT BITS
 try_bits() {
-    shards -t "$(nproc)" -m $((mebibytes << 20)) -f "$2" -s $keys "$ROWS" 0 >printed
+    sum_with_bits "$2"
     tool_figure "$work" "$1" load "M rows/s"
     answer "$work" "$1" "$(field rows printed)"
 }
@@ -14,6 +18,7 @@ try_bits() {
 sweep() {
     local bits
 
+    sum_with_bits 0 # whichever setting comes first is about a quarter slower
     try_bits "dictfs, as built" 0
     for bits in {5..12}; do
         try_bits "dictfs, fan-out $((1 << bits))" "$bits"
