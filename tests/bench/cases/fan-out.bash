@@ -18,7 +18,7 @@ try_bits() {
 sweep() {
     local bits
 
-    sum_with_bits 0 # whichever setting comes first is about a quarter slower
+    sum_with_bits 0 # whichever setting comes first tends to be slower
     try_bits "dictfs, as built" 0
     for bits in {5..12}; do
         try_bits "dictfs, fan-out $((1 << bits))" "$bits"
