@@ -15,13 +15,27 @@
 #define MIB ((size_t)1 << 20)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define CLAMP(value, least, most) MIN(MAX(value, least), most)
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define UNUSED __attribute__((unused))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* Those of <sys/param.h> read an argument twice, and another thread may change it in between. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define CLAMP(value, least, most) MIN(MAX(value, least), most)
+
+/* The number gives nested calls variables of their own. */
+#define PICK(a, relation, b, number) PICK_NUMBERED(a, relation, b, number)
+#define PICK_NUMBERED(a, relation, b, n)                                \
+    ({                                                                  \
+        __typeof__(true ? (a) : (b)) first_##n = (a), second_##n = (b); \
+        first_##n relation second_##n ? first_##n : second_##n;         \
+    })
 
 /* Calls function(&variable) when the variable leaves its scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -100,7 +100,7 @@ static bool read_shape(struct unpacker *in, struct shapes *shapes, struct shape 
             return false;
         field->bits = (uint8_t)bit_width(field->most);
         bits += field->bits;
-        least_size += MAX(field->width, 1);
+        least_size += MAX(field->width, 1U);
         most_size += field->width ? field->width : MOST_FIELD_DIGITS + 1;
     }
     shape->least_size = (uint16_t)least_size;

@@ -28,6 +28,7 @@ unit_tests = [
   'table',
   'type',
   'upgrade',
+  'util',
   'writers',
 ]
 
