@@ -10,8 +10,7 @@
 struct expiring_store {
     struct store store;
     struct store *inner;
-    struct budget
-        memory; /* with no limit, since old deletions must not crowd out their successors */
+    struct budget memory; /* unlimited, or old deletions would crowd out their successors */
     struct stored_images images;
     struct hiding hiding;
 

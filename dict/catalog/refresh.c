@@ -66,7 +66,8 @@ static void compare_listed(struct refresh *refresh, bool *matched)
         size_t at = store_listing_find(listing, dictionary->id);
         const struct manifest *found = at < listing->count ? listing->manifests[at] : NULL;
 
-        matched[at] = true;
+        if (found)
+            matched[at] = true;
         if (found == dictionary->manifest)
             continue;
 
